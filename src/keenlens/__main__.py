@@ -1,0 +1,3 @@
+from keenlens.cli import main
+
+main()

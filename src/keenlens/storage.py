@@ -1,0 +1,80 @@
+"""Writing files so that they appear whole or not at all, and versions of stored formats."""
+
+import csv
+import io
+import json
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from keenlens.errors import KeenlensError, OutputError
+
+StrPath = str | os.PathLike[str]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("KEENLENS_CACHE") or platformdirs.user_cache_path("keenlens", appauthor=False))
+
+
+def encode(text: str) -> bytes:
+    """UTF-8, with file names that are not valid Unicode spelt as escapes."""
+    return text.encode(errors="backslashreplace")
+
+
+def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> None:
+    """Replace `path` in one step. `durable` also waits for the disk, so that a power cut leaves it whole."""
+    partial = path.with_name(f".keenlens-{secrets.token_hex(6)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(encode(content) if isinstance(content, str) else content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> OutputError:
+    return OutputError(
+        f"{path}: cannot be written ({error.strerror}). Free some space or choose another place."
+    )
+
+
+def write_json(path: Path, content: object) -> None:
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Write a table in which text that a spreadsheet would run as a formula is marked with an apostrophe."""
+    table = io.StringIO()
+    csv.writer(table).writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        for row in rows
+    )
+    write_whole(path, table.getvalue())
+
+
+def unmark_formula(cell: str) -> str:
+    """The text that `write_csv` was given for this cell."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def check_format(path: Path, found: Any, known: int, error: type[KeenlensError]) -> None:
+    if not isinstance(found, int):
+        raise error(f"{path}: has no keenlens format version. Give a file that keenlens wrote.")
+    if found > known:
+        raise error(
+            f"{path}: was written by a newer keenlens (format {found}; this one reads up to {known}). "
+            "Upgrade keenlens."
+        )
