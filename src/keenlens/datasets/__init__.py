@@ -1,0 +1,62 @@
+"""Reading labelled data into samples."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from keenlens.datasets.folders import GroupBy, read_folders
+from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, unify_spellings
+from keenlens.datasets.table import TABLE_SUFFIXES, read_table
+from keenlens.errors import DataError, UsageError
+from keenlens.media.files import list_folder, require_path
+
+__all__ = ["Dataset", "GroupBy", "Sample", "read_dataset", "with_test_set"]
+
+# A label format is registered here, by the suffix of its file.
+_READERS: dict[str, Callable[[Path], Dataset]] = dict.fromkeys(TABLE_SUFFIXES, read_table)
+
+
+def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
+    """Read a folder or a label file. A folder with one table and no class folders is read through the table."""
+    require_path(source)
+    if group_by not in (None, *get_args(GroupBy)):
+        raise UsageError(f'Cannot group by "{group_by}". Choose {" or ".join(get_args(GroupBy))}.')
+    if source.is_dir():
+        dataset = read_folders(source, group_by)
+        tables = [path for path in list_folder(source)[0] if path.suffix.lower() in (".csv", ".tsv")]
+        if len(tables) == 1 and not _has_class_folders(dataset):
+            return read_dataset(tables[0], group_by)
+        if not dataset.samples:
+            raise DataError(f"{source}: is empty. Put the pictures in it, in one folder a class.")
+        if group_by and not any(sample.group and sample.labels for sample in dataset.samples):
+            layout = "CLASS/GROUP" if group_by == "subfolder" else "GROUP/CLASS"
+            raise DataError(f"{source}: has no folders to group by. Arrange it as {layout}/picture.jpg.")
+    elif reader := _READERS.get(source.suffix.lower()):
+        if group_by:
+            raise UsageError(f'{source}: a table names its groups in a column "group", not by folders.')
+        dataset = reader(source)
+    else:
+        raise DataError(
+            f"{source}: is not a data set. Give a folder with one folder a class, or a CSV or TSV table."
+        )
+    return unify_spellings(dataset)
+
+
+def with_test_set(dataset: Dataset, test: Dataset) -> Dataset:
+    """Make `test` the held-out part (its own test split, if it has one), and everything else training data."""
+    split = test.held_out_split
+    held_out = [replace(sample, split="test") for sample in test.samples if split in (None, sample.split)]
+    paths = {sample.path.resolve() for sample in held_out}
+    training = [
+        replace(sample, split="train") for sample in dataset.samples if sample.path.resolve() not in paths
+    ]
+    joined = Dataset(
+        dataset.source, (*training, *held_out), dataset.skipped + test.skipped, dataset.notes + test.notes
+    )
+    return unify_spellings(joined)
+
+
+def _has_class_folders(dataset: Dataset) -> bool:
+    classes = {sample.labels[0].lower() for sample in dataset.samples if sample.labels}
+    return len(classes - SPLIT_NAMES.keys()) > 1

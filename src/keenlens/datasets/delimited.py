@@ -1,0 +1,64 @@
+"""Rows of a CSV or TSV file, as people save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from keenlens.errors import DataError
+from keenlens.storage import unmark_formula
+
+MAX_TABLE_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Row:
+    """`number` counts the file's lines from 1."""
+
+    number: int
+    cells: tuple[str, ...]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+def read_text(path: Path) -> str:
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_TABLE_BYTES:
+            raise DataError(
+                f"{path}: a table must be a regular file under {MAX_TABLE_BYTES >> 20} MB. Split it."
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f'{path}: is not UTF-8 text. Save it as "CSV UTF-8".') from error
+    except OSError as error:
+        raise DataError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from error
+
+
+def parse_rows(text: str, path: Path) -> list[Row]:
+    """The rows that hold anything, with cells stripped of surrounding space."""
+    separator = max("\t,;|", key=lambda candidate: _regularity(text, candidate))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = []
+    try:
+        for cells in reader:
+            if any("\n" in cell.strip() and cell.count(separator) > 1 for cell in cells):
+                raise csv.Error("a quotation mark before this row is never closed")
+            rows.append(Row(reader.line_num, tuple(unmark_formula(cell.strip()) for cell in cells)))
+    except csv.Error as error:
+        raise DataError(f"{path}, row {reader.line_num}: {error}. Save it again as CSV.") from error
+    return [row for row in rows if any(row.cells)]
+
+
+def column_name(cell: str) -> str:
+    """A header cell without letter case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def _regularity(text: str, separator: str) -> int:
+    """How many of the first rows this separator cuts into the same number of cells, more than one."""
+    rows = islice(csv.reader(text[:65536].splitlines(), delimiter=separator), 200)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)

@@ -1,0 +1,72 @@
+"""What every label format is read into."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from keenlens.results import Skipped
+
+Split = Literal["train", "val", "test"]
+
+SPLIT_NAMES: dict[str, Split] = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """`labels` is None for a picture not labelled yet, and empty for one to which no label applies."""
+
+    path: Path
+    labels: tuple[str, ...] | None
+    split: Split = "train"
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Path
+    samples: tuple[Sample, ...]
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def held_out_split(self) -> Split | None:
+        """The split to score on: `test` if it has labels, else `val` if it has."""
+        splits = {sample.split for sample in self.samples if sample.labels is not None}
+        return "test" if "test" in splits else "val" if "val" in splits else None
+
+
+def label_key(label: str) -> str:
+    """Equal for spellings of one label. Case counts in short ones, which may be letters or genotypes."""
+    label = unicodedata.normalize("NFC", label)
+    return label.casefold() if len(label) > 2 else label
+
+
+def unify_spellings(dataset: Dataset, preferred: Iterable[str] = ()) -> Dataset:
+    """Give each label one spelling: a preferred one, or else its commonest."""
+    counts = Counter(label for sample in dataset.samples for label in sample.labels or ())
+    spelling: dict[str, str] = {}
+    for label in (*preferred, *(label for label, _ in counts.most_common())):
+        spelling.setdefault(label_key(label), label)
+    renamed = {label: spelling[label_key(label)] for label in counts if spelling[label_key(label)] != label}
+    if not renamed:
+        return dataset
+    samples = tuple(
+        replace(sample, labels=tuple(dict.fromkeys(renamed.get(label, label) for label in sample.labels)))
+        if sample.labels
+        else sample
+        for sample in dataset.samples
+    )
+    notes = (f'The label "{old}" was read as "{new}".' for old, new in renamed.items())
+    return replace(dataset, samples=samples, notes=(*dataset.notes, *notes))

@@ -1,0 +1,66 @@
+"""Finding and reading the files that may be pictures."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from keenlens.errors import DataError, PictureError
+
+MAX_FILE_BYTES = 512 * 2**20
+RUN_MARKER = "keenlens-run.json"
+
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+
+
+def require_path(path: Path) -> None:
+    if not path.exists():
+        raise DataError(f"{path}: does not exist. Check the spelling; relative paths start at {Path.cwd()}.")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether the name is one that an operating system, or keenlens itself, leaves among pictures."""
+    return name.startswith((".", "keenlens-")) or name.lower() in _CLUTTER
+
+
+def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files and the subfolders, each in name order, without clutter. A run folder counts as empty."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise DataError(f"{folder}: cannot be listed ({error.strerror}). Check its permissions.") from error
+    files: list[Path] = []
+    folders: list[Path] = []
+    for entry in entries:
+        if entry.name == RUN_MARKER:
+            return [], []
+        if not is_clutter(entry.name):
+            # Path.is_dir is asked about links because it does not raise on one that points at itself.
+            path = folder / entry.name
+            (folders if (path if entry.is_symlink() else entry).is_dir() else files).append(path)
+    return files, folders
+
+
+def walk_files(folder: Path) -> Iterator[Path]:
+    """Every file below `folder`. Links are followed, but never into a folder already seen or above it."""
+    seen = set(folder.resolve().parents)
+    waiting = [folder]
+    while waiting:
+        current = waiting.pop()
+        if (real := current.resolve()) not in seen:
+            seen.add(real)
+            files, folders = list_folder(current)
+            yield from files
+            waiting.extend(reversed(folders))
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise PictureError("not a regular file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise PictureError(f"too large: over {MAX_FILE_BYTES >> 20} MB. Save a smaller copy.")
+        return path.read_bytes()
+    except OSError as error:
+        raise PictureError(f"cannot be read: {error.strerror}") from error
