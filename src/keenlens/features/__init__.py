@@ -1,0 +1,1 @@
+"""Frozen backbones, the feature cache, kernel heads and neighbour search."""

@@ -1,0 +1,1 @@
+"""The ONNX file and the run folder: write, load, run."""

@@ -1,0 +1,100 @@
+"""The model file: an ONNX graph whose metadata says what it is."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError, Message
+
+from keenlens.errors import ModelError
+from keenlens.model.runtime import Session
+from keenlens.storage import check_format
+
+MODEL_FORMAT = 1
+MODEL_NAME = "model.onnx"
+MAX_MODEL_BYTES = 2**31
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    """Stored one property a field: text as it is, anything else as JSON.
+
+    `least_side` is the shrinking rule's setting. `trained_on` holds the start of the SHA-256 of each
+    training file, so that `evaluate` can tell them from unseen ones.
+    """
+
+    task: str
+    labels: list[str]
+    backbone: str
+    backbone_licence: str
+    least_side: int
+    multi_label: bool
+    recall_class: str
+    trained_on: list[str]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    metadata: Metadata
+    session: Session
+
+
+def fingerprint(digest: str) -> str:
+    """What `trained_on` keeps of a file's SHA-256."""
+    return digest[:12]
+
+
+def serialise_model(model: onnx.ModelProto, metadata: Metadata) -> bytes:
+    properties = {"keenlens_format": MODEL_FORMAT, **asdict(metadata)}
+    onnx.helper.set_model_props(
+        model,
+        {key: value if isinstance(value, str) else json.dumps(value) for key, value in properties.items()},
+    )
+    return model.SerializeToString()
+
+
+def open_model(path: Path) -> ModelFile:
+    """Open a model file, or the one in a run folder."""
+    path = path / MODEL_NAME if path.is_dir() else path
+    if not path.is_file():
+        raise ModelError(f"{path}: does not exist. Give a finished run's folder or its {MODEL_NAME}.")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise ModelError(f"{path}: is over 2 GB, so it is no ONNX file. Give a run's {MODEL_NAME}.")
+    damaged = (
+        f"{path}: is damaged or not a keenlens model. Copy it again from its run folder, or train again."
+    )
+    try:
+        model = onnx.load_model_from_string(path.read_bytes())
+        metadata = _read_metadata(path, model)
+    except (DecodeError, KeyError, ValueError) as error:
+        raise ModelError(damaged) from error
+    if any(tensor.external_data or tensor.data_location for tensor in _tensors(model)):
+        raise ModelError(f"{path}: refers to other files, which a keenlens model never does. Do not use it.")
+    try:
+        return ModelFile(path, metadata, Session(model))
+    except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+        raise ModelError(f"{damaged} ({error})") from error
+
+
+def _read_metadata(path: Path, model: onnx.ModelProto) -> Metadata:
+    stored = {entry.key: entry.value for entry in model.metadata_props}
+    check_format(path, json.loads(stored["keenlens_format"]), MODEL_FORMAT, ModelError)
+    values = {
+        field.name: stored[field.name] if field.type is str else json.loads(stored[field.name])
+        for field in fields(Metadata)
+    }
+    return Metadata(**values)  # type: ignore[arg-type]
+
+
+def _tensors(message: Message) -> Iterator[onnx.TensorProto]:
+    """Every tensor at any depth: in attributes, subgraphs, functions and sparse initialisers alike."""
+    if isinstance(message, onnx.TensorProto):
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for child in [value] if isinstance(value, Message) else value:
+                yield from _tensors(child)
