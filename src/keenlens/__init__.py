@@ -1,1 +1,42 @@
+"""Your own pictures in; an accurate, checked, deployable model out."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from keenlens._version import __version__
+from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, PictureError, UsageError
+
+if TYPE_CHECKING:
+    from keenlens.api.cleaning import check, review
+    from keenlens.api.demo import demo
+    from keenlens.api.prediction import Model, evaluate, load, predict
+    from keenlens.api.training import train
+    from keenlens.downloads import Fetched, fetch
+    from keenlens.results import Audit, Evaluation, Finding, Prediction, Predictions, Run, Score
+
+# Each name is imported on first use, so that importing keenlens is instant.
+_HOMES = {
+    "api.cleaning": ("check", "review"),
+    "api.demo": ("demo",),
+    "api.prediction": ("Model", "evaluate", "load", "predict"),
+    "api.training": ("train",),
+    "downloads": ("Fetched", "fetch"),
+    "results": ("Audit", "Evaluation", "Finding", "Prediction", "Predictions", "Run", "Score"),
+}
+
+__all__ = [
+    "Audit", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError", "OutputError",
+    "PictureError", "Prediction", "Predictions", "Run", "Score", "UsageError", "__version__",
+    "check", "demo", "evaluate", "fetch", "load", "predict", "review", "train",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"keenlens.{module}"), name)
+    raise AttributeError(f"module 'keenlens' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,9 +1,12 @@
 """The records that the public functions return. `to_dict` gives what `--json` prints."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from keenlens.wording import count, percent
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,12 @@ class Score:
     low: float
     high: float
 
+    @property
+    def interval(self) -> str:
+        return f"{percent(self.low)[:-1]}–{percent(self.high)}"
+
     def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.low:.0%}–{self.high:.0%})".replace("%–", "–")
+        return f"{self.value:.1%} ({self.interval})"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +84,49 @@ class Run(Evaluation):
     def to_dict(self) -> dict[str, Any]:
         paths = {"run": self.folder, "model": self.model, "report": self.report}
         return super().to_dict() | {name: str(path) for name, path in paths.items()}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`paths` names the files at fault. `certainty` ranks findings, and `suggestion` is the likelier labels."""
+
+    kind: str
+    paths: tuple[str, ...]
+    certainty: float
+    message: str
+    suggestion: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What `check` found, most certain first."""
+
+    findings: Sequence[Finding]
+    inputs: Inputs
+    notes: tuple[str, ...]
+    folder: Path
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def verdict(self) -> str:
+        kinds = Counter(finding.kind.replace("_", " ") for finding in self.findings)
+        summary = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
+        return f"{count(len(self.findings), 'finding')} in {count(self.inputs.used, 'picture')}{summary and ': '}{summary}."
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "findings": [asdict(finding) for finding in self.findings],
+            "inputs": self.inputs.to_dict(),
+            "notes": list(self.notes),
+            "report": str(self.report),
+        }
 
 
 @dataclass(frozen=True)

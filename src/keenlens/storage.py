@@ -22,6 +22,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KEENLENS_CACHE") or platformdirs.user_cache_path("keenlens", appauthor=False))
 
 
+def data_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("KEENLENS_DATA") or platformdirs.user_data_path("keenlens", appauthor=False))
+
+
 def encode(text: str) -> bytes:
     """UTF-8, with file names that are not valid Unicode spelt as escapes."""
     return text.encode(errors="backslashreplace")

@@ -1,20 +1,46 @@
 """Reading labelled data into samples."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
+from keenlens.datasets.corrections import apply_corrections
 from keenlens.datasets.folders import GroupBy, read_folders
 from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, unify_spellings
 from keenlens.datasets.table import TABLE_SUFFIXES, read_table
 from keenlens.errors import DataError, UsageError
 from keenlens.media.files import list_folder, require_path
 
-__all__ = ["Dataset", "GroupBy", "Sample", "read_dataset", "with_test_set"]
+__all__ = ["Dataset", "GroupBy", "Origin", "Sample", "read_dataset"]
 
 # A label format is registered here, by the suffix of its file.
 _READERS: dict[str, Callable[[Path], Dataset]] = dict.fromkeys(TABLE_SUFFIXES, read_table)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a job's data came from. A run keeps this, so that `review` can read the same data again."""
+
+    data: Path
+    test: Path | None = None
+    group_by: GroupBy | None = None
+
+    @property
+    def name(self) -> str:
+        path = self.data.resolve()
+        return (path.parent.name if path.name.lower() in SPLIT_NAMES else path.name if path.is_dir() else path.stem) or "run"
+
+    def read(self) -> Dataset:
+        dataset = read_dataset(self.data, self.group_by)
+        return _with_test_set(dataset, read_dataset(self.test, self.group_by)) if self.test else dataset
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"data": str(self.data.absolute()), "test": self.test and str(self.test.absolute()), "group_by": self.group_by}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Origin":
+        return cls(Path(stored["data"]), stored["test"] and Path(stored["test"]), stored["group_by"])
 
 
 def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
@@ -40,13 +66,15 @@ def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
         raise DataError(
             f"{source}: is not a data set. Give a folder with one folder a class, or a CSV or TSV table."
         )
-    return unify_spellings(dataset)
+    return unify_spellings(apply_corrections(dataset))
 
 
-def with_test_set(dataset: Dataset, test: Dataset) -> Dataset:
+def _with_test_set(dataset: Dataset, test: Dataset) -> Dataset:
     """Make `test` the held-out part (its own test split, if it has one), and everything else training data."""
     split = test.held_out_split
     held_out = [replace(sample, split="test") for sample in test.samples if split in (None, sample.split)]
+    if all(sample.labels is None for sample in held_out):
+        raise DataError(f"{test.source}: has no labelled pictures to test on. Put them in one folder a class.")
     paths = {sample.path.resolve() for sample in held_out}
     training = [
         replace(sample, split="train") for sample in dataset.samples if sample.path.resolve() not in paths

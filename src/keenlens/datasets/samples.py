@@ -2,14 +2,17 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from keenlens.results import Skipped
 
 Split = Literal["train", "val", "test"]
+Action = Literal["keep", "drop", "label", "confirm"]
 
 SPLIT_NAMES: dict[str, Split] = {
     "train": "train",
@@ -24,6 +27,14 @@ SPLIT_NAMES: dict[str, Split] = {
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """What was decided in review: `label` gives labels by hand, and `confirm` accepts those a model proposed."""
+
+    action: Action
+    labels_before: tuple[str, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
 class Sample:
     """`labels` is None for a picture not labelled yet, and empty for one to which no label applies."""
 
@@ -31,6 +42,23 @@ class Sample:
     labels: tuple[str, ...] | None
     split: Split = "train"
     group: str | None = None
+    correction: Correction | None = None
+
+    @property
+    def dropped(self) -> bool:
+        return self.correction is not None and self.correction.action == "drop"
+
+    @property
+    def proposed(self) -> bool:
+        return self.correction is not None and self.correction.action == "confirm"
+
+    @property
+    def usable(self) -> bool:
+        return self.labels is not None and not self.dropped
+
+    @property
+    def original_labels(self) -> tuple[str, ...] | None:
+        return self.correction.labels_before if self.correction else self.labels
 
 
 @dataclass(frozen=True)
@@ -45,6 +73,29 @@ class Dataset:
         """The split to score on: `test` if it has labels, else `val` if it has."""
         splits = {sample.split for sample in self.samples if sample.labels is not None}
         return "test" if "test" in splits else "val" if "val" in splits else None
+
+    @property
+    def unusable(self) -> list[Skipped]:
+        return [
+            Skipped(str(sample.path), "dropped in review" if sample.dropped else "has no label")
+            for sample in self.samples
+            if not sample.usable
+        ]
+
+
+def class_names(samples: Iterable[Sample]) -> list[str]:
+    return sorted({label for sample in samples for label in sample.labels or ()})
+
+
+def encode_labels(label_sets: Sequence[tuple[str, ...] | None], classes: Sequence[str]) -> np.ndarray:
+    """bool [n, classes]. Labels that are not among the classes are left out."""
+    columns = {name: column for column, name in enumerate(classes)}
+    targets = np.zeros((len(label_sets), len(classes)), bool)
+    for row, labels in enumerate(label_sets):
+        for label in labels or ():
+            if label in columns:
+                targets[row, columns[label]] = True
+    return targets
 
 
 def label_key(label: str) -> str:

@@ -37,6 +37,15 @@ def members(groups: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []
 
 
+def in_several_groups(targets: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """bool [n]: the rows that can be held out fairly, since another group has each of their classes."""
+    rows, columns = np.nonzero(targets)
+    some_group = np.zeros(targets.shape[1], groups.dtype)
+    some_group[columns] = groups[rows]
+    spread = np.bincount(columns, groups[rows] != some_group[columns], targets.shape[1]) > 0
+    return ~targets[:, ~spread].any(1) & (groups != groups[:1]).any()
+
+
 def assign_folds(targets: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
     """int [n]: a fold for each row of bool `targets` [n, classes], with groups whole and classes spread evenly."""
     blocks = members(groups)

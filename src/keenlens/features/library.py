@@ -1,6 +1,5 @@
 """Everything that a job learns from looking at picture files, computed once and cached by content."""
 
-import hashlib
 import json
 import threading
 from collections.abc import Sequence
@@ -16,8 +15,9 @@ from keenlens.features.cache import Cache
 from keenlens.features.dinov2 import WIDTH
 from keenlens.features.looks import PARTS, Look
 from keenlens.media.decode import LEAST_SIDE, Picture, load_picture
-from keenlens.media.files import read_file
-from keenlens.media.thumbnails import make_thumbnail
+from keenlens.media import files
+from keenlens.media.quality import measure_quality
+from keenlens.media.thumbnails import make_thumbnail, shrink
 from keenlens.model.runtime import Session
 from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
@@ -36,6 +36,8 @@ class Facts:
     height: int
     camera: str
     taken: float | None
+    contrast: float
+    sharpness: float
 
 
 @dataclass(frozen=True)
@@ -112,8 +114,8 @@ class Library:
     def _examine(self, path: Path, look: Look, hold_pixels: bool) -> tuple[Facts, np.ndarray]:
         content = None
         if path not in self._digests:
-            content = read_file(path)
-            self._digests[path] = hashlib.sha256(content).hexdigest()
+            content = files.read_file(path)
+            self._digests[path] = files.digest(content)
         digest = self._digests[path]
         facts_key, look_key = f"{digest}/{_FACTS_KEY}", f"{digest}/{look.key}"
         facts, vector = self._cache.get(facts_key), self._cache.get(look_key)
@@ -123,12 +125,10 @@ class Library:
             if hold_pixels:
                 self._held[digest, look.least_side] = picture
             if facts is None:
-                facts = json.dumps(
-                    astuple(Facts(digest, *picture.size, picture.camera, picture.taken))
-                ).encode()
-                self._cache.put(
-                    {facts_key: facts, f"{digest}/{_THUMBNAIL_KEY}": make_thumbnail(picture.image)}
-                )
+                small = shrink(picture.image)
+                known = (digest, *picture.size, picture.camera, picture.taken, *astuple(measure_quality(small)))
+                facts = json.dumps(known).encode()
+                self._cache.put({facts_key: facts, f"{digest}/{_THUMBNAIL_KEY}": make_thumbnail(small)})
             if vector is None:
                 outputs = self._session(look).run(picture.pixels)
                 vector = outputs["features"].tobytes() + outputs["attention"].tobytes()

@@ -14,7 +14,8 @@ _GRAPH_VERSION = 1
 
 # The rows of a picture's features.
 CLASS_TOKEN, EARLIER_CLASS_TOKEN, MEAN_PATCH, STRONGEST_PATCH = range(4)
-PARTS = 4
+PART_NAMES = ("class token", "earlier class token", "mean patch", "strongest patch")
+PARTS = len(PART_NAMES)
 
 
 @dataclass(frozen=True)

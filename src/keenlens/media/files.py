@@ -1,5 +1,6 @@
 """Finding and reading the files that may be pictures."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -52,6 +53,10 @@ def walk_files(folder: Path) -> Iterator[Path]:
             files, folders = list_folder(current)
             yield from files
             waiting.extend(reversed(folders))
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def read_file(path: Path) -> bytes:

@@ -8,10 +8,14 @@ from PIL import Image
 THUMBNAIL_SIDE = 192
 
 
-def make_thumbnail(image: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
+def shrink(image: Image.Image, side: int = THUMBNAIL_SIDE) -> Image.Image:
     scale = min(1.0, side / max(image.size))
     size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
-    small = image.resize(size, Image.Resampling.BILINEAR)
+    return image.resize(size, Image.Resampling.BILINEAR)
+
+
+def make_thumbnail(image: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
+    small = shrink(image, side)
     small.info.clear()
     content = io.BytesIO()
     small.save(content, "JPEG", quality=85)

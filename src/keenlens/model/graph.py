@@ -34,7 +34,7 @@ class Graph:
         self.proto.graph.input.append(_describe(name, dtype, shape))
         return name
 
-    def output(self, name: str, value: str, dtype: type, shape: list[int | str]) -> None:
+    def output(self, name: str, value: str, dtype: type, shape: list[int | str] | None) -> None:
         if value != name:
             self.proto.graph.node.append(helper.make_node("Identity", [value], [name]))
         self.proto.graph.output.append(_describe(name, dtype, shape))
@@ -64,5 +64,5 @@ class Graph:
         return name
 
 
-def _describe(name: str, dtype: type, shape: list[int | str]) -> onnx.ValueInfoProto:
+def _describe(name: str, dtype: type, shape: list[int | str] | None) -> onnx.ValueInfoProto:
     return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)

@@ -11,8 +11,7 @@ from filelock import FileLock, Timeout
 
 from keenlens.errors import DataError, OutputError
 from keenlens.media.files import RUN_MARKER
-from keenlens.results import Run
-from keenlens.storage import check_format, unwritable, write_json
+from keenlens.storage import StrPath, check_format, unwritable, write_json
 
 RUN_FORMAT = 1
 METRICS_NAME = "metrics.json"
@@ -20,9 +19,9 @@ _LOCK_NAME = ".lock"
 
 
 @contextmanager
-def claim_run_folder(out: Path | None, name: str, *, overwrite: bool = False) -> Iterator[Path]:
+def claim_run_folder(out: StrPath | None, name: str, *, overwrite: bool = False) -> Iterator[Path]:
     """Lock `out`, or a new `runs/NAME`. A job that fails before it writes leaves nothing behind."""
-    folder = out or Path("runs")
+    folder = Path("runs" if out is None else out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if out is None:
@@ -57,8 +56,8 @@ def begin_writing(folder: Path) -> None:
     (folder / METRICS_NAME).unlink(missing_ok=True)
 
 
-def finish_run(run: Run) -> None:
-    write_json(run.folder / METRICS_NAME, {"format": RUN_FORMAT, **run.to_dict()})
+def finish_run(folder: Path, metrics: dict[str, Any]) -> None:
+    write_json(folder / METRICS_NAME, {"format": RUN_FORMAT, **metrics})
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:

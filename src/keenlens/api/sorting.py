@@ -1,0 +1,64 @@
+"""Where predictions go: into a table, or with their pictures into one folder a label."""
+
+import itertools
+from pathlib import Path
+
+from keenlens.downloads.labels import name_folders
+from keenlens.errors import OutputError, UsageError
+from keenlens.media.files import read_file
+from keenlens.results import Predictions
+from keenlens.storage import StrPath, write_csv, write_json, write_whole
+
+_COLUMNS = ("path", "label", "confidence", "unsure", "labels")
+_UNSURE, _NO_LABEL = "unsure", "no label"
+
+
+def check_outputs(out: StrPath | None, overwrite: bool) -> None:
+    """Refuse before the work is done. Only a file of earlier predictions is replaced unasked."""
+    if out is None:
+        return
+    path = Path(out)
+    if path.suffix.lower() not in (".csv", ".json"):
+        raise UsageError(f"{path}: predictions are written as .csv or .json. To sort pictures into folders, use --copy-to.")
+    if path.is_file() and not overwrite:
+        with path.open("rb") as file:
+            if file.read(64).startswith((",".join(_COLUMNS).encode(), b'{\n  "predictions"')) or not file.tell():
+                return
+        raise OutputError(f"{path}: exists and does not hold predictions. Choose another name, or pass --overwrite.")
+
+
+def write_predictions(path: Path, result: Predictions) -> None:
+    if path.suffix.lower() == ".json":
+        write_json(path, result.to_dict())
+        return
+    header = (*_COLUMNS, *(f"p({label})" for label in result[0].probabilities))
+    rows = (
+        (
+            entry.path,
+            entry.label,
+            round(entry.confidence, 4),
+            entry.unsure,
+            ";".join(entry.labels),
+            *(round(probability, 4) for probability in entry.probabilities.values()),
+        )
+        for entry in result
+    )
+    write_csv(path, itertools.chain([header], rows))
+
+
+def sort_pictures(result: Predictions, destination: Path) -> None:
+    """Copy, never move or replace. A picture that is already in its place is left there."""
+    if not all(Path(entry.path).is_file() for entry in result):
+        raise UsageError("Only files can be copied into folders. Give paths, not pictures in memory.")
+    folders = name_folders(result[0].probabilities, {"\0": _UNSURE, "": _NO_LABEL})
+    for entry in result:
+        source = Path(entry.path)
+        content = read_file(source)
+        for folder in [_UNSURE] if entry.unsure else [folders[label] for label in entry.labels] or [_NO_LABEL]:
+            for number in itertools.count(1):
+                copy = destination / folder / (source.name if number == 1 else f"{source.stem}-{number}{source.suffix}")
+                if not copy.exists():
+                    write_whole(copy, content, durable=False)
+                    break
+                if copy.is_file() and copy.stat().st_size == len(content) and copy.read_bytes() == content:
+                    break

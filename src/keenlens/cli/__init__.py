@@ -1,0 +1,17 @@
+"""The command line. It imports nothing heavy until a command runs."""
+
+import click
+
+from keenlens._version import __version__
+from keenlens.cli import cleaning, prediction, training
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="keenlens")
+def main() -> None:
+    """Your own pictures in; an accurate, checked, deployable model out. Try: keenlens demo"""
+
+
+for _commands in (training.COMMANDS, prediction.COMMANDS, cleaning.COMMANDS):
+    for _command in _commands:
+        main.add_command(_command)

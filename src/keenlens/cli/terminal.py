@@ -1,0 +1,80 @@
+"""What every command shares: `--json`, exit statuses, and results as text."""
+
+import functools
+import json
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from keenlens.errors import KeenlensError, UsageError
+from keenlens.wording import count
+
+if TYPE_CHECKING:
+    from keenlens.results import Evaluation, Inputs
+
+_MOST_SKIPPED = 5
+_CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
+
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
+run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
+test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
+group_option = click.option(
+    "--group-by",
+    type=click.Choice(["subfolder", "parent"]),
+    help="Keep each site or patient on one side of a split: CLASS/GROUP/ (subfolder) or GROUP/CLASS/ (parent).",
+)
+
+
+def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[..., Any]], click.Command]:
+    """Make a command of a function that returns a result. `describe` gives its lines when `--json` is off."""
+
+    def decorate(job: Callable[..., Any]) -> click.Command:
+        @functools.wraps(job)
+        def run(*, as_json: bool, **arguments: Any) -> None:
+            log, handler = logging.getLogger("keenlens"), _ToStandardError()
+            log.setLevel(logging.INFO)
+            log.addHandler(handler)
+            try:
+                result = job(**arguments)
+            except KeenlensError as error:
+                _say(f"Error: {error}", error=True)
+                if as_json:
+                    click.echo(json.dumps({"error": str(error)}))
+                raise SystemExit(2 if isinstance(error, UsageError) else 1) from error
+            finally:
+                log.removeHandler(handler)
+            for line in [json.dumps(result.to_dict())] if as_json else describe(result):
+                _say(line)
+
+        made = click.command()(run)
+        made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
+        return made
+
+    return decorate
+
+
+def describe_evaluation(evaluation: "Evaluation") -> Iterator[str]:
+    yield from describe_skipped(evaluation.inputs)
+    yield from (f"Note: {note}" for note in evaluation.notes)
+    yield evaluation.verdict
+
+
+def describe_skipped(inputs: "Inputs") -> Iterator[str]:
+    if inputs.skipped:
+        yield f"Used {count(inputs.used, 'picture')} and skipped {len(inputs.skipped):,}:"
+        yield from (f"  {entry.path}: {entry.reason}" for entry in inputs.skipped[:_MOST_SKIPPED])
+    if len(inputs.skipped) > _MOST_SKIPPED:
+        yield f"  and {len(inputs.skipped) - _MOST_SKIPPED:,} more, which --json lists."
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage(), error=True)
+
+
+def _say(line: str, *, error: bool = False) -> None:
+    """File names and labels cannot steer the terminal."""
+    click.echo(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], line), err=error)

@@ -1,0 +1,48 @@
+"""The commands that train."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import keenlens
+from keenlens.cli.terminal import command, describe_evaluation, group_option, overwrite_option, run_option, test_option
+from keenlens.wording import command_line, count
+
+if TYPE_CHECKING:
+    from keenlens.results import Run
+
+
+def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
+    yield from describe_evaluation(run)
+    yield f"Model:  {run.model}"
+    yield f"Report: {run.report}"
+    if findings := [finding for finding in run.details["findings"] if finding["kind"] not in ("imbalance", "unreadable")]:
+        yield f"Review: {command_line(['review', run.folder])}  ({count(len(findings), 'finding')})"
+    yield f"Next:   {command_line(['predict', run.folder, pictures])}"
+
+
+@command(_describe_run)
+@click.argument("data")
+@run_option
+@test_option
+@click.option("--task", default="classify", metavar="NAME", help="What to learn.  [default: classify]")
+@group_option
+@click.option("--recall", type=float, metavar="SHARE", help="Find this share of one class, such as 0.95.")
+@click.option("--positive", metavar="CLASS", help="The class that --recall is for.  [default: the rarest]")
+@click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
+@overwrite_option
+def train(**arguments: Any) -> "Run":
+    """Train a model on DATA: one folder a class, or a table of paths and labels."""
+    return keenlens.train(**arguments)
+
+
+@command(lambda run: _describe_run(run, run.folder / "pictures" / "star"))
+@run_option
+@overwrite_option
+def demo(**arguments: Any) -> "Run":
+    """Train on shapes that keenlens draws itself."""
+    return keenlens.demo(**arguments)
+
+
+COMMANDS = (demo, train)

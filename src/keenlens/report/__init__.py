@@ -1,0 +1,1 @@
+"""Page layout, and the pictures and charts that every report shares."""

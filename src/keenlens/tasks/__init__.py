@@ -1,0 +1,16 @@
+"""The registry of tasks. A task's modules are imported only when it is asked to do something."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from keenlens.errors import UsageError
+
+TASKS = ("classify",)
+
+
+def task_function(task: str, verb: str) -> Callable[..., Any]:
+    """The function `verb` of the module `tasks/TASK/VERB.py`."""
+    if task not in TASKS:
+        raise UsageError(f'The task "{task}" is unknown. This keenlens has: {", ".join(TASKS)}.')
+    return getattr(import_module(f"keenlens.tasks.{task}.{verb}"), verb)

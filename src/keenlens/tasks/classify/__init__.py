@@ -1,0 +1,1 @@
+"""Which class, or which tags, a whole picture has."""

@@ -1,0 +1,47 @@
+"""What a classifier is asked to learn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from keenlens.datasets.samples import label_key
+from keenlens.errors import UsageError
+from keenlens.tasks.classify.decision import RecallGoal
+from keenlens.tasks.classify.holdout import Holdout, plan_holdout
+from keenlens.tasks.classify.study import Study
+from keenlens.tasks.options import Options
+from keenlens.wording import listing
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`classes` are those with training pictures, and `targets` is bool [the study's rows, classes]."""
+
+    study: Study
+    holdout: Holdout
+    classes: list[str]
+    targets: np.ndarray
+    goal: RecallGoal | None
+
+    @property
+    def recall_class(self) -> str:
+        return self.classes[self.goal.column] if self.goal else ""
+
+    @property
+    def kept_together(self) -> str:
+        causes = self.study.groups.causes
+        return f" that keeps {' and '.join(causes)} together" if causes else ""
+
+
+def plan_lesson(study: Study, options: Options) -> Lesson:
+    holdout = plan_holdout(study)
+    sizes = study.targets[holdout.fitted].sum(0)
+    classes = [name for name, size in zip(study.classes, sizes, strict=True) if size]
+    goal = None
+    if options.recall is not None:
+        keys = [label_key(name) for name in classes]
+        if options.positive is not None and label_key(options.positive) not in keys:
+            raise UsageError(f'There is no class "{options.positive}" to find. Choose among {listing(classes)}.')
+        column = keys.index(label_key(options.positive)) if options.positive else int(sizes[sizes > 0].argmin())
+        goal = RecallGoal(column, options.recall)
+    return Lesson(study, holdout, classes, study.targets[:, sizes > 0], goal)
