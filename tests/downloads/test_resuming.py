@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -26,6 +27,9 @@ def stalled_job(folder, site, *more):
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as process:
         try:
             assert site.stalled.wait(60)
+            while b'"saved"' not in (folder / "out/keenlens-fetch.jsonl").read_bytes():
+                assert process.poll() is None
+                time.sleep(0.01)
             yield process, urls
         finally:
             process.kill()

@@ -67,11 +67,25 @@ def test_data_urls_are_saved_within_the_size_cap_and_recorded_briefly(tmp_path):
 def test_each_picture_is_saved_once_and_a_second_label_is_reported(tmp_path, site):
     first, copy = site.url("/a"), site.script("/copy", reply(body=picture("/a")))
     rows = ["url,label", f"{first},black", f"{first},black", f"{copy},black", f"{first},teddy", f"{copy},"]
+    fetch_lines(tmp_path, *rows[:3], rows[4])
     for _ in range(2):
-        result = fetch_lines(tmp_path, *rows, per_host=1)
+        result = fetch_lines(tmp_path, *rows)
         assert outcomes(result) == ["saved", "duplicate", "duplicate", "two_labels", "no_label"]
         assert contents(result) == [("black", picture("/a"))]
         assert site.paths == ["/a", "/copy"]
+
+
+def test_copies_that_arrive_together_are_saved_once(tmp_path, site):
+    result = fetch_lines(tmp_path, *(site.script(f"/{number}", reply(body=picture())) for number in range(20)))
+    assert (result.reasons, contents(result)) == ({"duplicate": 19}, [("bears", picture())])
+
+
+def test_list_that_outgrows_the_window_and_the_backlog_is_finished(tmp_path, site, monkeypatch):
+    monkeypatch.setattr("keenlens.downloads.schedule.WINDOW", 2)
+    monkeypatch.setattr("keenlens.downloads.schedule.BACKLOG_BYTES", 0)
+    site.script("/0", reply(404))
+    site.script("/1", reply(body=b"<html>"))
+    assert fetch_lines(tmp_path, *(site.url(f"/{number}") for number in range(10))).saved == 8
 
 
 def test_labels_cannot_leave_the_output_folder(tmp_path, site):

@@ -63,7 +63,7 @@ class Client:
                 start = time.monotonic()
                 answer = await self._ask(url, host, seconds_left, reuse=bool(host.queued or hop))
                 if isinstance(answer, bytes):
-                    # The slot is held meanwhile, so bodies cannot pile up in memory ahead of the decoder.
+                    # The slot is held meanwhile, so `keep` can hold the network back when memory fills.
                     await keep(answer)
                     return
                 url = answer

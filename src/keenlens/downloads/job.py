@@ -47,7 +47,7 @@ def fetch(
     from keenlens.downloads.ledger import Ledger
     from keenlens.downloads.lists import read_lists
     from keenlens.downloads.record import lock_folder
-    from keenlens.downloads.schedule import download_waiting
+    from keenlens.downloads.schedule import Schedule
     from keenlens.downloads.threads import run_in_own_loop
 
     limits = Limits(allow_private, timeout, max_megabytes, per_host, retries)
@@ -58,7 +58,7 @@ def fetch(
         ledger.write()
         try:
             with progress_bar(f"Fetching {len(ledger.waiting):,} URLs", len(ledger.waiting)) as show:
-                run_in_own_loop(download_waiting(ledger, limits, show))
+                run_in_own_loop(Schedule(ledger, limits, show).run())
         finally:
             ledger.write()
     outcomes = Counter[str](entry.outcome for entry in ledger.entries)
