@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from keenlens._version import __version__
-from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, PictureError, UsageError
+from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, PictureError, TrainingError, UsageError
 
 if TYPE_CHECKING:
     from keenlens.api.cleaning import check, review
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from keenlens.api.prediction import Model, evaluate, load, predict
     from keenlens.api.training import train
     from keenlens.downloads import Fetched, fetch
-    from keenlens.results import Audit, Evaluation, Finding, Prediction, Predictions, Run, Score
+    from keenlens.results import Audit, Evaluation, Finding, Prediction, Predictions, Reviewed, Run, Score
 
 # Each name is imported on first use, so that importing keenlens is instant.
 _HOMES = {
@@ -21,12 +21,12 @@ _HOMES = {
     "api.prediction": ("Model", "evaluate", "load", "predict"),
     "api.training": ("train",),
     "downloads": ("Fetched", "fetch"),
-    "results": ("Audit", "Evaluation", "Finding", "Prediction", "Predictions", "Run", "Score"),
+    "results": ("Audit", "Evaluation", "Finding", "Prediction", "Predictions", "Reviewed", "Run", "Score"),
 }
 
 __all__ = [
     "Audit", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError", "OutputError",
-    "PictureError", "Prediction", "Predictions", "Run", "Score", "UsageError", "__version__",
+    "PictureError", "Prediction", "Predictions", "Reviewed", "Run", "Score", "TrainingError", "UsageError", "__version__",
     "check", "demo", "evaluate", "fetch", "load", "predict", "review", "train",
 ]  # fmt: skip
 

@@ -21,5 +21,9 @@ class ModelError(KeenlensError):
     """A model file or its weights cannot be used."""
 
 
+class TrainingError(KeenlensError):
+    """A network did not learn."""
+
+
 class OutputError(KeenlensError):
     """A result cannot be written where it was asked for."""

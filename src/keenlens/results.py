@@ -130,6 +130,18 @@ class Audit:
 
 
 @dataclass(frozen=True)
+class Reviewed:
+    """`corrected` counts the pictures with a decision. `data_arguments` name the data on a command line."""
+
+    corrected: int
+    corrections: Path
+    data_arguments: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"corrected": self.corrected, "corrections": str(self.corrections)}
+
+
+@dataclass(frozen=True)
 class Prediction:
     """`label` is the best guess even when `unsure`. `labels` is every label that applies."""
 

@@ -52,9 +52,7 @@ def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> No
 
 
 def unwritable(path: Path, error: OSError) -> OutputError:
-    return OutputError(
-        f"{path}: cannot be written ({error.strerror}). Free some space or choose another place."
-    )
+    return OutputError(f"{path}: cannot be written ({error.strerror}). Free some space or choose another place.")
 
 
 def write_json(path: Path, content: object) -> None:
@@ -81,6 +79,5 @@ def check_format(path: Path, found: Any, known: int, error: type[KeenlensError])
         raise error(f"{path}: has no keenlens format version. Give a file that keenlens wrote.")
     if found > known:
         raise error(
-            f"{path}: was written by a newer keenlens (format {found}; this one reads up to {known}). "
-            "Upgrade keenlens."
+            f"{path}: was written by a newer keenlens (format {found}; this one reads up to {known}). Upgrade keenlens."
         )

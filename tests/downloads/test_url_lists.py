@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keenlens.downloads.labels import name_folders
 from keenlens.downloads.lists import parse_list, read_lists
 from keenlens.errors import DataError
 from keenlens.media.files import is_clutter
+from keenlens.media.folder_names import name_folders
 
 A, B, C = "http://one.test/a.jpg", "https://one.test/b?resize=620,413&x=1;y", "http://one.test/f_auto,q/c.png"
 DATA = "data:image/png;base64," + "AB+/" * 100_000

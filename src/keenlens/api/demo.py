@@ -43,7 +43,9 @@ def draw_shapes(folder: Path, pictures_a_class: int = _PICTURES_A_CLASS, seed: i
 
 def _draw(name: str, random: np.random.Generator) -> Image.Image:
     side = 2 * _SIDE
-    picture = Image.fromarray(random.integers(150, 256, (4, 4, 3), np.uint8)).resize((side, side), Image.Resampling.BICUBIC)
+    picture = Image.fromarray(random.integers(150, 256, (4, 4, 3), np.uint8)).resize(
+        (side, side), Image.Resampling.BICUBIC
+    )
     pen = ImageDraw.Draw(picture)
     for _ in range(8):
         pen.line(random.integers(0, side, 4).tolist(), tuple(random.integers(120, 256, 3)), int(random.integers(2, 9)))

@@ -3,9 +3,9 @@
 import itertools
 from pathlib import Path
 
-from keenlens.downloads.labels import name_folders
 from keenlens.errors import OutputError, UsageError
 from keenlens.media.files import read_file
+from keenlens.media.folder_names import name_folders
 from keenlens.results import Predictions
 from keenlens.storage import StrPath, write_csv, write_json, write_whole
 
@@ -19,7 +19,9 @@ def check_outputs(out: StrPath | None, overwrite: bool) -> None:
         return
     path = Path(out)
     if path.suffix.lower() not in (".csv", ".json"):
-        raise UsageError(f"{path}: predictions are written as .csv or .json. To sort pictures into folders, use --copy-to.")
+        raise UsageError(
+            f"{path}: predictions are written as .csv or .json. To sort pictures into folders, use --copy-to."
+        )
     if path.is_file() and not overwrite:
         with path.open("rb") as file:
             if file.read(64).startswith((",".join(_COLUMNS).encode(), b'{\n  "predictions"')) or not file.tell():

@@ -15,9 +15,7 @@ from keenlens.media.thumbnails import open_thumbnail
 _SKETCH_SIDE = 32
 _CELLS = 6
 # Crops keep at least half of each side. Windows are (start, length), a fourteenth of the side apart.
-_WINDOWS = np.array(
-    [(start / 14, length / 14) for length in range(14, 6, -1) for start in range(15 - length)]
-)
+_WINDOWS = np.array([(start / 14, length / 14) for length in range(14, 6, -1) for start in range(15 - length)])
 
 # Each stage stops most of what is no copy before the dearer next one: (side, steps, least correlation).
 _COARSE_CORRELATION = 0.9
@@ -132,9 +130,7 @@ def _overlap(shift: np.ndarray, scale: np.ndarray) -> np.ndarray | None:
 
 def _cut(image: Image.Image, box: np.ndarray, side: int) -> np.ndarray:
     left, top, right, bottom = (box.clip(0, 1) * image.size).ravel()
-    return np.asarray(
-        image.resize((side, side), Image.Resampling.BILINEAR, (left, top, right, bottom)), np.float32
-    )
+    return np.asarray(image.resize((side, side), Image.Resampling.BILINEAR, (left, top, right, bottom)), np.float32)
 
 
 def _step(seen: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

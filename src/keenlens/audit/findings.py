@@ -45,7 +45,9 @@ def audit(samples: Sequence[Sample], survey: Survey, groups: Groups, doubts: Seq
     return sorted(open_findings, key=lambda finding: -finding.certainty)
 
 
-def _shared_pictures(samples: Sequence[Sample], survey: Survey, groups: Groups, present: np.ndarray) -> Iterator[Finding]:
+def _shared_pictures(
+    samples: Sequence[Sample], survey: Survey, groups: Groups, present: np.ndarray
+) -> Iterator[Finding]:
     def paths(rows: Sequence[int]) -> tuple[str, ...]:
         return tuple(str(samples[row].path) for row in rows)
 

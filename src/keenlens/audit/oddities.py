@@ -47,4 +47,6 @@ def find_outliers(survey: Survey, groups: Groups, present: np.ndarray) -> Iterat
     spread = 1.48 * np.median(np.abs(likeness - usual))
     limit = min(max(usual - _OUTLIER_DEVIATIONS * spread, 0.4 * usual), 0.6 * usual)
     for row, value in zip(rows[likeness < limit], likeness[likeness < limit], strict=True):
-        yield Finding("outlier", (str(survey.paths[row]),), float(0.9 - 0.5 * value / limit), "Unlike the other pictures.")
+        yield Finding(
+            "outlier", (str(survey.paths[row]),), float(0.9 - 0.5 * value / limit), "Unlike the other pictures."
+        )

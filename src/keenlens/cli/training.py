@@ -17,7 +17,9 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
     yield from describe_evaluation(run)
     yield f"Model:  {run.model}"
     yield f"Report: {run.report}"
-    if findings := [finding for finding in run.details["findings"] if finding["kind"] not in ("imbalance", "unreadable")]:
+    if findings := [
+        finding for finding in run.details["findings"] if finding["kind"] not in ("imbalance", "unreadable")
+    ]:
         yield f"Review: {command_line(['review', run.folder])}  ({count(len(findings), 'finding')})"
     yield f"Next:   {command_line(['predict', run.folder, pictures])}"
 

@@ -29,14 +29,25 @@ class Origin:
     @property
     def name(self) -> str:
         path = self.data.resolve()
-        return (path.parent.name if path.name.lower() in SPLIT_NAMES else path.name if path.is_dir() else path.stem) or "run"
+        return (
+            path.parent.name if path.name.lower() in SPLIT_NAMES else path.name if path.is_dir() else path.stem
+        ) or "run"
 
     def read(self) -> Dataset:
         dataset = read_dataset(self.data, self.group_by)
         return _with_test_set(dataset, read_dataset(self.test, self.group_by)) if self.test else dataset
 
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        options = {"--test": self.test, "--group-by": self.group_by}
+        return (str(self.data), *(word for name, value in options.items() if value for word in (name, str(value))))
+
     def to_dict(self) -> dict[str, Any]:
-        return {"data": str(self.data.absolute()), "test": self.test and str(self.test.absolute()), "group_by": self.group_by}
+        return {
+            "data": str(self.data.absolute()),
+            "test": self.test and str(self.test.absolute()),
+            "group_by": self.group_by,
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Origin":
@@ -63,9 +74,7 @@ def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
             raise UsageError(f'{source}: a table names its groups in a column "group", not by folders.')
         dataset = reader(source)
     else:
-        raise DataError(
-            f"{source}: is not a data set. Give a folder with one folder a class, or a CSV or TSV table."
-        )
+        raise DataError(f"{source}: is not a data set. Give a folder with one folder a class, or a CSV or TSV table.")
     return unify_spellings(apply_corrections(dataset))
 
 
@@ -76,11 +85,9 @@ def _with_test_set(dataset: Dataset, test: Dataset) -> Dataset:
     if all(sample.labels is None for sample in held_out):
         raise DataError(f"{test.source}: has no labelled pictures to test on. Put them in one folder a class.")
     paths = {sample.path.resolve() for sample in held_out}
-    training = [
-        replace(sample, split="train") for sample in dataset.samples if sample.path.resolve() not in paths
-    ]
+    training = [replace(sample, split="train") for sample in dataset.samples if sample.path.resolve() not in paths]
     joined = Dataset(
-        dataset.source, (*training, *held_out), dataset.skipped + test.skipped, dataset.notes + test.notes
+        dataset.source, (*training, *held_out), dataset.skipped + test.skipped, dataset.notes + test.notes, test.source
     )
     return unify_spellings(joined)
 

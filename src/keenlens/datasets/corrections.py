@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, get_args
 
-from keenlens.datasets.samples import SPLIT_NAMES, Action, Correction, Dataset, Sample
+from keenlens.datasets.samples import SPLIT_NAMES, Action, Correction, Dataset, Sample, label_key
 from keenlens.errors import DataError
 from keenlens.media.files import digest, list_folder
 from keenlens.storage import check_format, data_folder, encode, unwritable
@@ -65,7 +65,7 @@ def record(source: Path, samples: Sequence[Sample]) -> None:
         with path.open("a+b") as file:
             file.seek(0)
             whole = _whole_lines(content := file.read())
-            if not content.startswith(whole) or len(whole) != len(content):
+            if whole != content:
                 file.truncate(min(len(whole), len(content)))
                 file.write(whole[len(content) :])
             if not whole.strip():
@@ -88,7 +88,7 @@ def apply_corrections(dataset: Dataset) -> Dataset:
     for sample in dataset.samples:
         if (entry := latest.get(os.path.abspath(sample.path))) and entry.action:  # noqa: PTH100
             same_file = sample.path.exists() and entry.size == sample.path.stat().st_size
-            if same_file and entry.was == sample.labels:
+            if same_file and _keys(entry.was) == _keys(sample.labels):
                 sample = decide(sample, entry.action, entry.labels)
             elif same_file and entry.action == "drop":
                 sample = decide(sample, "drop")
@@ -98,11 +98,17 @@ def apply_corrections(dataset: Dataset) -> Dataset:
     actions = Counter(str(sample.correction.action) for sample in samples if sample.correction)
     notes = []
     if actions:
-        summary = ", ".join(f"{actions[action]:,} {outcome}" for action, outcome in _OUTCOMES.items() if actions[action])
+        summary = ", ".join(
+            f"{actions[action]:,} {outcome}" for action, outcome in _OUTCOMES.items() if actions[action]
+        )
         notes.append(f"Corrections applied from {', '.join(str(path) for path, _ in journals)}: {summary}.")
     if outdated:
         notes.append(f"{count(outdated, 'correction')} not applied, as the picture or its label has changed since.")
     return replace(dataset, samples=tuple(samples), notes=(*dataset.notes, *notes))
+
+
+def _keys(labels: tuple[str, ...] | None) -> set[str] | None:
+    return None if labels is None else set(map(label_key, labels))
 
 
 def _folder(source: Path) -> Path:
@@ -151,7 +157,14 @@ def _read(path: Path, folder: Path) -> Iterator[_Entry]:
                 raise ValueError(f"the action {fields['action']} is unknown")
             place = os.path.abspath(folder / fields["path"])  # noqa: PTH100
             yield _Entry(
-                str(fields["time"]), place, fields["action"], labels(fields["labels"]), labels(fields["was"]), fields["size"]
+                str(fields["time"]),
+                place,
+                fields["action"],
+                labels(fields["labels"]),
+                labels(fields["was"]),
+                fields["size"],
             )
         except (KeyError, RecursionError, TypeError, ValueError) as error:
-            raise DataError(f"{path}, line {number}: is not a correction ({error}). Mend or delete that line.") from error
+            raise DataError(
+                f"{path}, line {number}: is not a correction ({error}). Mend or delete that line."
+            ) from error

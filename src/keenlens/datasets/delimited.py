@@ -28,9 +28,7 @@ class Row:
 def read_text(path: Path) -> str:
     try:
         if not path.is_file() or path.stat().st_size > MAX_TABLE_BYTES:
-            raise DataError(
-                f"{path}: a table must be a regular file under {MAX_TABLE_BYTES >> 20} MB. Split it."
-            )
+            raise DataError(f"{path}: a table must be a regular file under {MAX_TABLE_BYTES >> 20} MB. Split it.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise DataError(f'{path}: is not UTF-8 text. Save it as "CSV UTF-8".') from error

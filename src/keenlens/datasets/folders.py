@@ -43,9 +43,7 @@ def _split_folders(root: Path) -> dict[str, Split]:
     """The subfolders that are splits, by name. Beside `bus` and `car`, a `train` full of files is a class."""
     folders = list_folder(root)[1]
     named = [folder for folder in folders if folder.name.lower() in SPLIT_NAMES]
-    holding_classes = [
-        folder for folder in named if len((listing := list_folder(folder))[1]) > len(listing[0])
-    ]
+    holding_classes = [folder for folder in named if len((listing := list_folder(folder))[1]) > len(listing[0])]
     if not holding_classes or (len(named) == 1 and len(folders) > 2):
         return {}
     return {folder.name: SPLIT_NAMES[folder.name.lower()] for folder in named}

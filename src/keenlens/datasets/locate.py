@@ -26,9 +26,7 @@ class Locator:
         wanted = _fold(Path(name.replace("\\", "/")))
         if not wanted:
             return None
-        matches = [
-            path for path in self._by_name.get(wanted[-1], ()) if _fold(path)[-len(wanted) :] == wanted
-        ]
+        matches = [path for path in self._by_name.get(wanted[-1], ()) if _fold(path)[-len(wanted) :] == wanted]
         return matches[0] if len(matches) == 1 else None
 
     @cached_property

@@ -67,6 +67,10 @@ class Dataset:
     samples: tuple[Sample, ...]
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
+    test_source: Path | None = None
+
+    def source_of(self, sample: Sample) -> Path:
+        return self.test_source if self.test_source and sample.split == "test" else self.source
 
     @property
     def held_out_split(self) -> Split | None:
@@ -113,10 +117,16 @@ def unify_spellings(dataset: Dataset, preferred: Iterable[str] = ()) -> Dataset:
     renamed = {label: spelling[label_key(label)] for label in counts if spelling[label_key(label)] != label}
     if not renamed:
         return dataset
+
+    def respell(labels: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return labels and tuple(dict.fromkeys(spelling.get(label_key(label), label) for label in labels))
+
     samples = tuple(
-        replace(sample, labels=tuple(dict.fromkeys(renamed.get(label, label) for label in sample.labels)))
-        if sample.labels
-        else sample
+        replace(
+            sample,
+            labels=respell(sample.labels),
+            correction=sample.correction and Correction(sample.correction.action, respell(sample.original_labels)),
+        )
         for sample in dataset.samples
     )
     notes = (f'The label "{old}" was read as "{new}".' for old, new in renamed.items())

@@ -25,9 +25,7 @@ def link_equal(names: Sequence[Hashable | None]) -> list[tuple[int, int]]:
     """Links from the first row with each name to the later ones. None is no name."""
     first: dict[Hashable, int] = {}
     return [
-        (first[name], row)
-        for row, name in enumerate(names)
-        if name is not None and first.setdefault(name, row) != row
+        (first[name], row) for row, name in enumerate(names) if name is not None and first.setdefault(name, row) != row
     ]
 
 

@@ -125,11 +125,7 @@ def _infer_labels(table: Path, columns: _Columns, rows: list[Row]) -> _Columns:
     ]
     if len(others) == 1:
         return replace(columns, label=others[0])
-    if (
-        columns.header.cells
-        and others
-        and all(row.cell(column).lower() in _FLAGS for row in rows for column in others)
-    ):
+    if columns.header.cells and others and all(row.cell(column).lower() in _FLAGS for row in rows for column in others):
         return replace(columns, flags=tuple(others))
     raise DataError(
         f"{table}: cannot tell which column holds the labels. "
@@ -144,9 +140,7 @@ def _read_labels(rows: list[Row], columns: _Columns) -> list[tuple[str, ...]]:
             for row in rows
         ]
     cells = [row.cell(columns.label) for row in rows]
-    separators = _label_separators(
-        set(cells), column_name(columns.header.cell(columns.label)) in PLURAL_LABEL_NAMES
-    )
+    separators = _label_separators(set(cells), column_name(columns.header.cell(columns.label)) in PLURAL_LABEL_NAMES)
     return [tuple(dict.fromkeys(filter(None, map(str.strip, re.split(separators, cell))))) for cell in cells]
 
 
@@ -156,9 +150,7 @@ def _label_separators(cells: set[str], plural: bool) -> str:
         return "[;|]"
 
     def parts_stand_alone(separator: str) -> list[bool]:
-        return [
-            part.strip() in cells for cell in cells if separator in cell for part in cell.split(separator)
-        ]
+        return [part.strip() in cells for cell in cells if separator in cell for part in cell.split(separator)]
 
     if any("," in cell for cell in cells) and (plural or any(parts_stand_alone(","))):
         return ","

@@ -7,7 +7,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 from aiohttp.abc import AbstractResolver, ResolveResult
 
 from keenlens.downloads.outcomes import SkipError
-from keenlens.downloads.threads import start_daemon
+from keenlens.threads import start_daemon
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")

@@ -48,7 +48,7 @@ def fetch(
     from keenlens.downloads.lists import read_lists
     from keenlens.downloads.record import lock_folder
     from keenlens.downloads.schedule import Schedule
-    from keenlens.downloads.threads import run_in_own_loop
+    from keenlens.threads import run_in_own_loop
 
     limits = Limits(allow_private, timeout, max_megabytes, per_host, retries)
     listed = read_lists([Path(path) for path in ([lists] if isinstance(lists, str | os.PathLike) else lists)])

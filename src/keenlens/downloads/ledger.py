@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from keenlens.downloads.labels import name_folders
 from keenlens.downloads.lists import Listed
 from keenlens.downloads.outcomes import Outcome, SkipError
 from keenlens.downloads.pictures import remove_partial_files, save_picture, true_suffix
 from keenlens.downloads.record import RECORD_NAME, Entry, Record, append_entries, read_record, write_record
 from keenlens.downloads.urls import shown_url
+from keenlens.media.folder_names import name_folders
 
 
 class Ledger:

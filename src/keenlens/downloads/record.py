@@ -8,9 +8,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from keenlens.downloads.labels import safe_name
 from keenlens.downloads.outcomes import Outcome
 from keenlens.errors import DataError, OutputError
+from keenlens.media.folder_names import safe_name
 from keenlens.storage import check_format, encode, unwritable, write_whole
 
 RECORD_FORMAT = 1

@@ -34,24 +34,22 @@ class Cache:
             if key in self._waiting:
                 return self._waiting[key]
             try:
-                found = self._database.execute(
-                    "SELECT value, checksum FROM entries WHERE key = ?", (key,)
-                ).fetchone()
+                found = self._database.execute("SELECT value, checksum FROM entries WHERE key = ?", (key,)).fetchone()
             except sqlite3.Error as error:
                 self._database.close()
                 self._abandon(error)
                 return None
-        return (
-            found[0]
-            if found and isinstance(found[0], bytes) and _checksum(key, found[0]) == found[1]
-            else None
-        )
+        return found[0] if found and isinstance(found[0], bytes) and _checksum(key, found[0]) == found[1] else None
 
     def put(self, entries: Mapping[str, bytes]) -> None:
         with self._lock:
             self._waiting.update(entries)
             if len(self._waiting) >= _BATCH:
                 self._commit()
+
+    def commit(self) -> None:
+        with self._lock:
+            self._commit()
 
     def close(self) -> None:
         with self._lock:
@@ -82,9 +80,7 @@ def _connect(path: Path | str) -> sqlite3.Connection:
     try:
         # Every entry carries a checksum and can be computed again, so none is worth waiting for the disk.
         database.execute("PRAGMA synchronous = OFF")
-        database.execute(
-            "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, checksum INTEGER)"
-        )
+        database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, checksum INTEGER)")
     except sqlite3.Error:
         database.close()
         raise

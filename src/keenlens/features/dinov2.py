@@ -41,6 +41,7 @@ class Dinov2:
         self._graph = graph
         self._weights = weights
         self._quantise = quantise
+        self._levels: dict[str, str] = {}
 
     def encode(self, pixels: str, side: int) -> Tokens:
         """Append the network for `pixels`, float [1, 3, side, side] from 0 to 255."""
@@ -49,9 +50,7 @@ class Dinov2:
         for index in range(DEPTH):
             tokens, attention = self._block(tokens, f"blocks.{index}", class_only=index == DEPTH - 1)
             blocks.append(tokens)
-        return Tokens(
-            blocks, self._graph.op("ReduceMean", self._graph.slice(attention, 2, 1), [0, 1], keepdims=0)
-        )
+        return Tokens(blocks, self._graph.op("ReduceMean", self._graph.slice(attention, 2, 1), [0, 1], keepdims=0))
 
     def normalise(self, tokens: str, name: str = "norm") -> str:
         scale, shift = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
@@ -78,16 +77,10 @@ class Dinov2:
         if class_only:
             tokens, queries = graph.slice(tokens, 0, 0, 1), graph.slice(queries, 1, 0, 1)
         attention = op("Softmax", op("MatMul", queries, op("Transpose", keys, perm=[0, 2, 1])))
-        gathered = op(
-            "Reshape", op("Transpose", op("MatMul", attention, values), perm=[1, 0, 2]), [-1, WIDTH]
-        )
-        tokens = op(
-            "Add", tokens, self._linear(gathered, f"{name}.attn.proj", self._weights[f"{name}.ls1.gamma"])
-        )
+        gathered = op("Reshape", op("Transpose", op("MatMul", attention, values), perm=[1, 0, 2]), [-1, WIDTH])
+        tokens = op("Add", tokens, self._linear(gathered, f"{name}.attn.proj", self._weights[f"{name}.ls1.gamma"]))
         hidden = op("Gelu", self._linear(self.normalise(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
-        return op(
-            "Add", tokens, self._linear(hidden, f"{name}.mlp.fc2", self._weights[f"{name}.ls2.gamma"])
-        ), attention
+        return op("Add", tokens, self._linear(hidden, f"{name}.mlp.fc2", self._weights[f"{name}.ls2.gamma"])), attention
 
     def _linear(self, value: str, name: str, gain: np.ndarray | float = 1.0) -> str:
         """A dense layer times `gain`. ONNX Runtime fuses the quantised form into one kernel."""
@@ -96,9 +89,10 @@ class Dinov2:
         if not self._quantise:
             return op("Add", op("MatMul", value, weight.T * gain), bias)
         step = np.maximum(np.abs(weight).max(1), 1e-12) / _WEIGHT_LIMIT
-        levels = np.rint(weight / step[:, None]).astype(np.int8).T
+        if name not in self._levels:
+            self._levels[name] = graph.constant(np.rint(weight / step[:, None]).astype(np.int8).T)
         quantised, scale, zero = graph.op_with_results(3, "DynamicQuantizeLinear", value)
-        product = graph.cast(op("MatMulInteger", quantised, levels, zero), np.float32)
+        product = graph.cast(op("MatMulInteger", quantised, self._levels[name], zero), np.float32)
         return op("Add", op("Mul", product, op("Mul", scale, step * gain)), bias)
 
 

@@ -39,6 +39,10 @@ class Solution:
     held_out: np.ndarray
 
 
+# Takes targets [n, outputs]. The costly part is done before, so that other targets come cheaply.
+Solver = Callable[[np.ndarray], Solution]
+
+
 def gaussian_kernel(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     exponent = 2 * points @ landmarks.T
     exponent -= np.square(points).sum(1)[:, None]
@@ -46,29 +50,41 @@ def gaussian_kernel(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return np.exp(exponent, out=exponent)
 
 
-def solve_exact(kernel: np.ndarray, targets: np.ndarray, groups: np.ndarray, penalty: float) -> Solution:
+def prepare_ridge(
+    features: np.ndarray, metric: Metric, landmarks: np.ndarray, groups: np.ndarray, penalty: float
+) -> Solver:
+    """`landmarks` are rows of `features`. With fewer than all of them, time and memory are linear in n."""
+    points = metric.points(features[landmarks])
+    if len(landmarks) == len(features):
+        return exact_ridge(gaussian_kernel(points, points), groups, penalty)
+    return nystrom_ridge(
+        lambda rows: gaussian_kernel(metric.points(features[rows]), points), landmarks, groups, penalty
+    )
+
+
+def exact_ridge(kernel: np.ndarray, groups: np.ndarray, penalty: float) -> Solver:
     """Every row is a landmark: `kernel` is [n, n]."""
     inverse = np.linalg.inv(kernel + penalty * np.eye(len(kernel)))
-    weights = inverse @ targets
-    errors = weights / np.diag(inverse)[:, None]
-    for rows in _shared_groups(groups):
-        errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
-    return Solution(weights, targets - errors)
+
+    def solve(targets: np.ndarray) -> Solution:
+        weights = inverse @ targets
+        errors = weights / np.diag(inverse)[:, None]
+        for rows in _shared_groups(groups):
+            errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
+        return Solution(weights, targets - errors)
+
+    return solve
 
 
-def solve_with_landmarks(
-    kernel_rows: Callable[[np.ndarray], np.ndarray],
-    landmarks: np.ndarray,
-    targets: np.ndarray,
-    groups: np.ndarray,
-    penalty: float,
-) -> Solution:
-    """The Nyström form, linear in n. `kernel_rows(rows)` is [len(rows), len(landmarks)]."""
+def nystrom_ridge(
+    kernel_rows: Callable[[np.ndarray], np.ndarray], landmarks: np.ndarray, groups: np.ndarray, penalty: float
+) -> Solver:
+    """`kernel_rows(rows)` is [len(rows), len(landmarks)]."""
     count = len(landmarks)
     among = kernel_rows(landmarks).astype(np.float64)
     whiten = np.linalg.inv(np.linalg.cholesky(among + 1e-3 * np.eye(count))).T.astype(np.float32)
-    blocks = np.array_split(np.arange(len(targets)), -(-len(targets) // _BLOCK_ROWS))
-    basis = np.empty((len(targets), count), np.float32)
+    blocks = np.array_split(np.arange(len(groups)), -(-len(groups) // _BLOCK_ROWS))
+    basis = np.empty((len(groups), count), np.float32)
     gram = penalty * np.eye(count)
     for rows in blocks:
         basis[rows] = block = kernel_rows(rows) @ whiten
@@ -77,18 +93,21 @@ def solve_with_landmarks(
     shrink = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(np.float32)
     for rows in blocks:
         basis[rows] = basis[rows] @ shrink
-    projected = basis.T @ targets.astype(np.float32)
-    residuals = targets - basis @ projected
-    errors = residuals / (1 - np.einsum("ij,ij->i", basis, basis))[:, None]
-    for rows in _shared_groups(groups):
-        own = basis[rows].astype(np.float64)
-        if len(rows) <= count:
-            errors[rows] = np.linalg.solve(np.eye(len(rows)) - own @ own.T, residuals[rows])
-        else:
-            errors[rows] = residuals[rows] + own @ np.linalg.solve(
-                np.eye(count) - own.T @ own, own.T @ residuals[rows]
-            )
-    return Solution(whiten @ (shrink @ projected), targets - errors)
+
+    def solve(targets: np.ndarray) -> Solution:
+        projected = basis.T @ targets.astype(np.float32)
+        residuals = targets - basis @ projected
+        errors = residuals / (1 - np.einsum("ij,ij->i", basis, basis))[:, None]
+        for rows in _shared_groups(groups):
+            own = basis[rows].astype(np.float64)
+            if len(rows) <= count:
+                errors[rows] = np.linalg.solve(np.eye(len(rows)) - own @ own.T, residuals[rows])
+            else:
+                inner = np.linalg.solve(np.eye(count) - own.T @ own, own.T @ residuals[rows])
+                errors[rows] = residuals[rows] + own @ inner
+        return Solution(whiten @ (shrink @ projected), targets - errors)
+
+    return solve
 
 
 def _shared_groups(groups: np.ndarray) -> list[np.ndarray]:

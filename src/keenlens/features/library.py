@@ -14,8 +14,8 @@ from keenlens.errors import PictureError
 from keenlens.features.cache import Cache
 from keenlens.features.dinov2 import WIDTH
 from keenlens.features.looks import PARTS, Look
-from keenlens.media.decode import LEAST_SIDE, Picture, load_picture
 from keenlens.media import files
+from keenlens.media.decode import LEAST_SIDE, Picture, load_picture
 from keenlens.media.quality import measure_quality
 from keenlens.media.thumbnails import make_thumbnail, shrink
 from keenlens.model.runtime import Session
@@ -69,6 +69,9 @@ class Library:
     def __exit__(self, *_: object) -> None:
         self._cache.close()
 
+    def commit(self) -> None:
+        self._cache.commit()
+
     def backbone(self, look: Look) -> onnx.ModelProto:
         with self._lock:
             if look not in self._backbones:
@@ -86,7 +89,7 @@ class Library:
 
         vectors = np.empty((len(paths), PARTS * WIDTH + look.grid**2), np.float16)
         readable, facts, unreadable = [], [], []
-        title = f"Looking at {len(paths):,} pictures at {look.side} px"
+        title = f"Looking at {len(paths):,} pictures at {look}"
         for path, outcome in zip(paths, map_on_cores(examine, paths, title), strict=True):
             if isinstance(outcome, Skipped):
                 unreadable.append(outcome)
@@ -107,9 +110,7 @@ class Library:
     def thumbnail(self, path: Path) -> bytes:
         """A small upright JPEG."""
         digest = self._digests.get(path)
-        return (digest and self._cache.get(f"{digest}/{_THUMBNAIL_KEY}")) or make_thumbnail(
-            load_picture(path).image
-        )
+        return (digest and self._cache.get(f"{digest}/{_THUMBNAIL_KEY}")) or make_thumbnail(load_picture(path).image)
 
     def _examine(self, path: Path, look: Look, hold_pixels: bool) -> tuple[Facts, np.ndarray]:
         content = None

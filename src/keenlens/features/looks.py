@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
-from keenlens.features.dinov2 import DINOV2_SMALL, PATCH, WIDTH, Dinov2
-from keenlens.media.decode import LEAST_SIDE
+from keenlens.features.dinov2 import DINOV2_SMALL, PATCH, WIDTH, Dinov2, Tokens
+from keenlens.features.views import ZOOMED_MAP, Window, least_side_for, turned_views
 from keenlens.model.graph import Graph
 
 # Raise this whenever the graph's output changes: it is part of every cache key.
@@ -20,21 +20,37 @@ PARTS = len(PART_NAMES)
 
 @dataclass(frozen=True)
 class Look:
-    """The whole picture, squeezed to `side` pixels square."""
+    """A `Window` on the picture, squeezed to `side` pixels square. Features are the mean over `views` of it."""
 
     side: int
+    zoom: float = 1
+    views: int = 1
 
     @property
     def least_side(self) -> int:
-        return max(LEAST_SIDE, self.side)
+        return least_side_for(self.side, self.zoom)
 
     @property
     def grid(self) -> int:
-        return self.side // PATCH
+        """The side of the attention map."""
+        return ZOOMED_MAP if self.zoom > 1 else self.side // PATCH
 
     @property
     def key(self) -> str:
-        return f"{DINOV2_SMALL.revision[:8]}.{_GRAPH_VERSION}/{self.least_side}/{self.side}"
+        return f"{DINOV2_SMALL.revision[:8]}.{_GRAPH_VERSION}/{self.least_side}/{self.side}/{self.zoom:g}/{self.views}"
+
+    @property
+    def cost(self) -> float:
+        """Roughly proportional to the time that a picture takes."""
+        tokens = (self.side // PATCH) ** 2
+        return self.views * tokens * (1 + tokens / 900)
+
+    def describe(self) -> dict[str, float]:
+        return {"size": self.side, "zoom": self.zoom, "views": self.views}
+
+    def __str__(self) -> str:
+        zoomed = f", zoomed {self.zoom:g} times" if self.zoom > 1 else ""
+        return f"{self.side} px{zoomed}{f', in {self.views} views' if self.views > 1 else ''}"
 
     def build(self) -> onnx.ModelProto:
         """`image`, uint8 [height, width, 3], to `features` [PARTS, WIDTH] and `attention` [grid, grid].
@@ -42,20 +58,12 @@ class Look:
         Both are rounded to float16, so that a head sees the same numbers in the model file as in the cache.
         """
         graph = Graph()
-        network = Dinov2(graph, DINOV2_SMALL.load())
-        tokens = network.encode(resize(graph, picture_input(graph), self.side), self.side)
-        late, middle = network.normalise(tokens.blocks[10]), network.normalise(tokens.blocks[5])
-        parts = (
-            network.normalise(tokens.blocks[11]),
-            graph.slice(late, 0, 0, 1),
-            graph.op("ReduceMean", graph.slice(late, 0, 1), [0]),
-            graph.op("ReduceMax", graph.slice(middle, 0, 1), [0]),
-        )
-        graph.output(
-            "features", graph.cast(graph.op("Concat", *parts, axis=0), np.float16), np.float16, [PARTS, WIDTH]
-        )
-        attention = graph.cast(graph.op("Reshape", tokens.attention, [self.grid, self.grid]), np.float16)
-        graph.output("attention", attention, np.float16, [self.grid, self.grid])
+        network, window = Dinov2(graph, DINOV2_SMALL.load()), Window(graph, self.side, self.zoom)
+        views = [network.encode(view, self.side) for view in turned_views(graph, window.pixels, self.views)]
+        features = graph.op("Mean", *(_summarise(graph, network, tokens) for tokens in views))
+        graph.output("features", graph.cast(features, np.float16), np.float16, [PARTS, WIDTH])
+        attention = graph.op("Reshape", views[0].attention, [self.side // PATCH] * 2)
+        graph.output("attention", window.on_whole_picture(attention), np.float16, [self.grid, self.grid])
         return graph.proto
 
 
@@ -65,15 +73,12 @@ GLANCE = Look(112)
 STANDARD = Look(168)
 
 
-def picture_input(graph: Graph) -> str:
-    """Add the input `image`, and return it as float [1, 3, height, width]."""
-    image = graph.input("image", np.uint8, ["height", "width", 3])
-    return graph.op("Unsqueeze", graph.cast(graph.op("Transpose", image, perm=[2, 0, 1]), np.float32), [0])
-
-
-def resize(graph: Graph, pixels: str, side: int) -> str:
-    """Float [1, 3, height, width] to [1, 3, side, side], as Pillow's bicubic filter does."""
-    size = [1, 3, side, side]
-    return graph.op(
-        "Resize", pixels, "", "", size, mode="cubic", cubic_coeff_a=-0.5, antialias=1, exclude_outside=1
+def _summarise(graph: Graph, network: Dinov2, tokens: Tokens) -> str:
+    late, middle = network.normalise(tokens.blocks[10]), network.normalise(tokens.blocks[5])
+    parts = (
+        network.normalise(tokens.blocks[11]),
+        graph.slice(late, 0, 0, 1),
+        graph.op("ReduceMean", graph.slice(late, 0, 1), [0]),
+        graph.op("ReduceMax", graph.slice(middle, 0, 1), [0]),
     )
+    return graph.op("Concat", *parts, axis=0)

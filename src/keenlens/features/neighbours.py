@@ -55,9 +55,7 @@ def nearest_others(vectors: np.ndarray, count: int, groups: np.ndarray | None = 
     groups = np.arange(len(vectors)) if groups is None else groups
     if len(vectors) <= _EXACT_ROWS:
         return search(vectors, vectors, count, groups, groups)
-    centres = vectors[
-        np.random.default_rng(0).choice(len(vectors), len(vectors) // _CELL_ROWS, replace=False)
-    ]
+    centres = vectors[np.random.default_rng(0).choice(len(vectors), len(vectors) // _CELL_ROWS, replace=False)]
     cells = search(vectors, centres, _CELLS_A_ROW).rows
     rows = np.zeros((len(vectors), count), np.int64)
     similarity = np.full((len(vectors), count), -np.inf, np.float32)

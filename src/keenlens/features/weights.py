@@ -16,7 +16,7 @@ _FILE_NAME = "model.safetensors"
 
 @dataclass(frozen=True)
 class Weights:
-    """A file on the hub. A fixed `revision` (a commit) is found in the hub's cache with no request."""
+    """A file on the hub. Once it is in the hub's cache, no request is made, not even to see if a branch has moved."""
 
     repository: str
     revision: str
@@ -27,22 +27,20 @@ class Weights:
         try:
             return load_file(path)
         except (OSError, SafetensorError) as error:
-            raise ModelError(
-                f"{path}: the weights are damaged ({error}). Delete the file and run again."
-            ) from error
+            raise ModelError(f"{path}: the weights are damaged ({error}). Delete the file and run again.") from error
 
     def locate(self) -> Path:
         name = self.repository.rpartition("/")[2]
-        if (folder := os.environ.get("KEENLENS_WEIGHTS")) and (
-            given := Path(folder, f"{name}.safetensors")
-        ).exists():
+        if (folder := os.environ.get("KEENLENS_WEIGHTS")) and (given := Path(folder, f"{name}.safetensors")).exists():
             return given
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub.constants import HF_HUB_CACHE
 
         # The hub's documented cache layout. Asking its client instead costs 0.25 s of imports.
-        snapshots = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "snapshots")
-        if (cached := snapshots / self.revision / _FILE_NAME).exists():
+        home = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}")
+        branch = home / "refs" / self.revision
+        commit = branch.read_text(encoding="ascii").strip() if branch.exists() else self.revision
+        if (cached := home / "snapshots" / commit / _FILE_NAME).exists():
             return cached
         from huggingface_hub import hf_hub_download
 

@@ -66,7 +66,7 @@ def load_picture(source: PictureSource, least_side: int = LEAST_SIDE) -> Picture
         return _prepare(_open(source), least_side, may_draft=True)
     except UnidentifiedImageError as error:
         raise PictureError("not a JPEG, PNG, WebP, TIFF, BMP, GIF, HEIC or AVIF picture") from error
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise PictureError(_TOO_LARGE) from error
     except PictureError:
         raise
@@ -97,10 +97,7 @@ def _heic_format() -> str:
 def _from_array(array: np.ndarray) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
-    if (
-        not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4)))
-        or array.dtype.kind not in "buif"
-    ):
+    if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))) or array.dtype.kind not in "buif":
         raise PictureError(
             f"an array must hold numbers, as [height, width] or [height, width, 3 or 4], not {array.shape}"
         )
@@ -144,17 +141,13 @@ def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_to_eight_bits(np.asarray(image)))
     if image.has_transparency_data:
-        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert(
-            "RGB"
-        )
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
         from PIL import ImageCms
 
         with suppress(ImageCms.PyCMSError):  # Viewers ignore a profile that they cannot use.
             return (
-                ImageCms.profileToProfile(
-                    image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB"
-                )
+                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
                 or image
             )
     return image if image.mode == "RGB" else image.convert("RGB")

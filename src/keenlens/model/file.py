@@ -63,9 +63,7 @@ def open_model(path: Path) -> ModelFile:
         raise ModelError(f"{path}: does not exist. Give a finished run's folder or its {MODEL_NAME}.")
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: is over 2 GB, so it is no ONNX file. Give a run's {MODEL_NAME}.")
-    damaged = (
-        f"{path}: is damaged or not a keenlens model. Copy it again from its run folder, or train again."
-    )
+    damaged = f"{path}: is damaged or not a keenlens model. Copy it again from its run folder, or train again."
     try:
         model = onnx.load_model_from_string(path.read_bytes())
         metadata = _read_metadata(path, model)

@@ -44,7 +44,9 @@ def list_inputs(sources: PictureSource | Iterable[PictureSource]) -> list[Input]
         elif isinstance(source, bytes | np.ndarray | Image.Image):
             inputs.append(Input(f"input {number}", source))
         else:
-            raise UsageError(f"Input {number} is a {type(source).__name__}. Give paths, bytes, Pillow images or arrays.")
+            raise UsageError(
+                f"Input {number} is a {type(source).__name__}. Give paths, bytes, Pillow images or arrays."
+            )
     return inputs
 
 

@@ -30,17 +30,13 @@ def claim_run_folder(out: StrPath | None, name: str, *, overwrite: bool = False)
             raise OutputError(f"{folder}: holds other files and is not a run. Choose a new or empty folder.")
         lock = FileLock(folder / _LOCK_NAME, blocking=False).acquire()
     except Timeout as error:
-        raise OutputError(
-            f"{folder}: another job is writing here. Wait for it, or choose another folder."
-        ) from error
+        raise OutputError(f"{folder}: another job is writing here. Wait for it, or choose another folder.") from error
     except OSError as error:
         raise unwritable(folder, error) from error
     try:
         with lock:
             if (folder / METRICS_NAME).exists() and not overwrite:
-                raise OutputError(
-                    f"{folder}: holds a finished run. Choose another folder, or pass --overwrite."
-                )
+                raise OutputError(f"{folder}: holds a finished run. Choose another folder, or pass --overwrite.")
             write_json(folder / RUN_MARKER, {"format": RUN_FORMAT})
             yield folder
     finally:

@@ -22,14 +22,14 @@ class Calibration:
 
 
 def calibrate(scores: np.ndarray, targets: np.ndarray, multi_label: bool) -> Calibration:
-    """Fit on held-out `scores` and bool `targets`, both [n, classes]: a temperature, and the weight of the prior."""
+    """Fit on held-out `scores` and `targets` from 0 to 1, both [n, classes]: a temperature, and the weight of the prior."""
     prior = (targets.sum(0) + 1) / (len(targets) + 2)
     lean = np.log(prior / (1 - prior) if multi_label else prior)
     step = 1 + scores.size // _MOST_SCORES
-    scores, targets = scores[::step].astype(np.float64), targets[::step]
+    scores, targets = scores[::step].astype(np.float64), targets[::step].astype(np.float64)
     # Platt's smoothing: a handful of pictures, all right, does not prove certainty.
     doubt = 1 / (len(targets) + 2)
-    wanted = targets * (1 - doubt) + ~targets * doubt / (1 if multi_label else max(targets.shape[1] - 1, 1))
+    wanted = targets * (1 - doubt) + (1 - targets) * doubt / (1 if multi_label else max(targets.shape[1] - 1, 1))
     terms = np.array(np.broadcast_arrays(scores, lean, 1.0)[: 3 if multi_label else 2])
     flat = terms.reshape(len(terms), -1)
     weights = np.zeros(len(terms))

@@ -56,7 +56,9 @@ class Exam:
     @cached_property
     def baseline(self) -> float:
         """The accuracy of always giving the commonest answer."""
-        return float(np.unique(np.packbits(self.targets, axis=1), axis=0, return_counts=True)[1].max() / len(self.paths))
+        return float(
+            np.unique(np.packbits(self.targets, axis=1), axis=0, return_counts=True)[1].max() / len(self.paths)
+        )
 
     @cached_property
     def losses(self) -> np.ndarray:
@@ -130,7 +132,9 @@ class Exams:
     original: Exam | None = None
 
 
-def mark(samples: Sequence[Sample], groups: np.ndarray, answers: Answers, classes: list[str], multi_label: bool) -> Exams:
+def mark(
+    samples: Sequence[Sample], groups: np.ndarray, answers: Answers, classes: list[str], multi_label: bool
+) -> Exams:
     """A label that a model proposed is never taken for the truth, even once confirmed."""
 
     def exam(truths: list[tuple[str, ...] | None]) -> Exam | None:

@@ -41,7 +41,9 @@ def fit_frozen(lesson: Lesson, library: Library, seed: int) -> Fit:
     features, groups, look = study.survey.features, study.groups.numbers, study.survey.look
 
     def fit(chosen: np.ndarray) -> FrozenClassifier:
-        return FrozenClassifier.fit(features[chosen], lesson.targets[chosen], groups[chosen], study.multi_label, lesson.goal)
+        return FrozenClassifier.fit(
+            features[chosen], lesson.targets[chosen], groups[chosen], study.multi_label, lesson.goal
+        )
 
     classifier = fit(holdout.fitted)
     rows, outputs, method = np.flatnonzero(holdout.scored), [], ""
@@ -67,5 +69,5 @@ def fit_frozen(lesson: Lesson, library: Library, seed: int) -> Fit:
         answers=Answers.from_outputs(outputs) if outputs else None,
         attention=study.survey.attention[rows],
         method=method,
-        settings={"size": look.side, **classifier.head.settings.describe(), **classifier.decision.describe()},
+        settings={**look.describe(), **classifier.head.settings.describe(), **classifier.decision.describe()},
     )

@@ -28,16 +28,16 @@ class FrozenClassifier:
         embeddings = features[:, CLASS_TOKEN]
         return cls(head, fit_decision(head.held_out, embeddings, targets, groups, multi_label=multi_label, goal=goal))
 
-    @property
-    def held_out_probabilities(self) -> np.ndarray:
-        """[n, classes] for the rows that it was fitted on, each as if its group had been left out."""
-        return self.decision.calibration.probabilities(self.head.held_out)
-
     def run(self, features: np.ndarray) -> list[dict[str, np.ndarray]]:
         """The model file's own operators, on features that its backbone gave earlier. One entry a batch."""
         graph = Graph()
         answers = self._append_to(graph, graph.input("features", np.float16, ["n", *features.shape[1:]]))
-        for name, dtype in (("probabilities", np.float32), ("chosen", np.bool_), ("best", np.int64), ("unsure", np.bool_)):
+        for name, dtype in (
+            ("probabilities", np.float32),
+            ("chosen", np.bool_),
+            ("best", np.int64),
+            ("unsure", np.bool_),
+        ):
             graph.output(name, answers[name], dtype, None)
         session = Session(graph.proto)
         return [session.run(features[start : start + _BATCH_ROWS]) for start in range(0, len(features), _BATCH_ROWS)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keenlens.datasets.splits import balanced_sample, in_several_groups
-from keenlens.features.kernel import Metric, gaussian_kernel, solve_exact, solve_with_landmarks
+from keenlens.features.kernel import Metric, exact_ridge, gaussian_kernel, prepare_ridge
 from keenlens.features.looks import CLASS_TOKEN, EARLIER_CLASS_TOKEN, MEAN_PATCH, PART_NAMES, STRONGEST_PATCH
 from keenlens.model.graph import Graph
 from keenlens.tasks.classify.calibration import calibrate
@@ -69,7 +69,7 @@ def choose_settings(features: np.ndarray, targets: np.ndarray, groups: np.ndarra
         points = Metric.measure(features, parts).points(features)
         kernel = gaussian_kernel(points, points)
         for penalty in _PENALTIES:
-            held_out = solve_exact(kernel, targets, groups, penalty).held_out
+            held_out = exact_ridge(kernel, groups, penalty)(targets).held_out
             losses[Settings(parts, penalty)] = calibrate(held_out[judged], targets[judged], multi_label).loss
     return min(losses, key=losses.__getitem__)
 
@@ -77,13 +77,6 @@ def choose_settings(features: np.ndarray, targets: np.ndarray, groups: np.ndarra
 def fit_head(features: np.ndarray, targets: np.ndarray, groups: np.ndarray, settings: Settings) -> Head:
     """`features` [n, PARTS, WIDTH], bool `targets` [n, classes] and int `groups` [n]."""
     rows = balanced_sample(targets, LANDMARKS, seed=0)
-    landmarks = features[rows]
-    metric = Metric.measure(landmarks, settings.parts)
-    points = metric.points(landmarks)
-    if len(rows) == len(targets):
-        solution = solve_exact(gaussian_kernel(points, points), targets, groups, settings.penalty)
-    else:
-        solution = solve_with_landmarks(
-            lambda block: gaussian_kernel(metric.points(features[block]), points), rows, targets, groups, settings.penalty
-        )
-    return Head(settings, metric, landmarks, solution.weights, solution.held_out)
+    metric = Metric.measure(features[rows], settings.parts)
+    solution = prepare_ridge(features, metric, rows, groups, settings.penalty)(targets)
+    return Head(settings, metric, features[rows], solution.weights, solution.held_out)

@@ -44,7 +44,9 @@ class Examples:
     paths: list[Path]
 
 
-def render_report(run: Run, lesson: Lesson, fit: Fit, exam: Exam | None, findings: list[Finding], library: Library) -> str:
+def render_report(
+    run: Run, lesson: Lesson, fit: Fit, exam: Exam | None, findings: list[Finding], library: Library
+) -> str:
     evidence = {}
     if exam:
         shown = _most_confused_classes(exam)

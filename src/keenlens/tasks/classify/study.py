@@ -74,7 +74,13 @@ def _require_classes(source: Path, samples: Sequence[Sample], unreadable: Sequen
     label_sets = {frozenset(sample.labels or ()) for sample in samples if sample.usable}
     if len(label_sets) > 1:
         return
-    cause = f" {len(unreadable)} files cannot be read, such as {unreadable[0].path} ({unreadable[0].reason})." if unreadable else ""
+    cause = (
+        f" {len(unreadable)} files cannot be read, such as {unreadable[0].path} ({unreadable[0].reason})."
+        if unreadable
+        else ""
+    )
     if names := class_names([sample for sample in samples if sample.usable]):
-        raise DataError(f'{source}: has only one class, "{" and ".join(names)}", and training needs two.{cause} {_LAYOUT}')
+        raise DataError(
+            f'{source}: has only one class, "{" and ".join(names)}", and training needs two.{cause} {_LAYOUT}'
+        )
     raise DataError(f"{source}: has no labelled pictures.{cause} {_LAYOUT} To label them, run: keenlens review FOLDER")

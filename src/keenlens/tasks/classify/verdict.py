@@ -46,7 +46,9 @@ def _results(exam: Exam, scores: dict[str, Score], watched: str | None, seen: bo
         f"always giving the commonest answer gets {percent(exam.baseline)}."
     )
     if not watched and len(exam.classes) > 2 and exam.confusions and (worst := exam.confusions[0]).pictures > 1:
-        sentences.append(f'The commonest mistake takes "{worst.truth}" for "{worst.answer}" ({count(worst.pictures, "picture")}).')
+        sentences.append(
+            f'The commonest mistake takes "{worst.truth}" for "{worst.answer}" ({count(worst.pictures, "picture")}).'
+        )
     return sentences
 
 

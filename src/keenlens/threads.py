@@ -21,7 +21,7 @@ def start_daemon(work: Callable[[], Result]) -> Future[Result]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="keenlens-fetch", daemon=True).start()
+    threading.Thread(target=run, name="keenlens", daemon=True).start()
     return future
 
 

@@ -1,0 +1,75 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import keenlens
+from keenlens.api.demo import draw_shapes
+
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+settings.register_profile(
+    "keenlens",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("keenlens")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    os.environ["KEENLENS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["KEENLENS_DATA"] = str(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(autouse=True)
+def own_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """Flowers, gears, leaves and stars, twelve of each. Not to be changed."""
+    folder = tmp_path_factory.mktemp("drawn") / "shapes"
+    draw_shapes(folder, 12, seed=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def unseen(tmp_path_factory):
+    """Five more of each shape. Not to be changed."""
+    folder = tmp_path_factory.mktemp("unseen") / "more"
+    draw_shapes(folder, 5, seed=2)
+    return folder
+
+
+@pytest.fixture
+def shapes(drawn, tmp_path):
+    """A copy of `drawn` that a test may change."""
+    return shutil.copytree(drawn, tmp_path / "shapes")
+
+
+@pytest.fixture(scope="session")
+def run(drawn, tmp_path_factory, private_folders):
+    return keenlens.train(drawn, out=tmp_path_factory.mktemp("trained") / "run")
+
+
+@pytest.fixture
+def page():
+    """A tab in Chromium. A script error or a blocked resource fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not on the PATH")
+    flags = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=[f"--{flag}" for flag in flags.split()])
+        tab, errors = browser.new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        tab.on("console", lambda message: errors.append(message.text) if "Content Security" in message.text else None)
+        yield tab
+        browser.close()
+    assert not errors
