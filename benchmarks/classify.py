@@ -21,7 +21,10 @@ def main(data, peers, peer_python):
         train, test = Path(data, name, "train"), Path(data, name, "test")
         with tempfile.TemporaryDirectory() as scratch:
             ours = median_of(
-                3, lambda run: keenlens("train", train, "--out", f"{scratch}/{run}", cache=f"{scratch}/cache{run}")
+                3,
+                lambda run, train=train: keenlens(
+                    "train", train, "--out", f"{scratch}/{run}", cache=f"{scratch}/cache{run}"
+                ),
             )
             accuracy = keenlens("evaluate", f"{scratch}/0", test).result["scores"]["accuracy"]["value"]
         others = [

@@ -65,7 +65,8 @@ def machine():
         fastest = min(fastest, time.perf_counter() - started)
     return (
         f"{fields.get('model name', platform.processor())} (family {fields.get('cpu family', 'unknown')}), "
-        f"{os.cpu_count()} cores, {'with' if 'vnni' in details else 'no'} VNNI, {2 * 2048**3 / fastest / 1e9:.0f} GFLOP/s"
+        f"{os.cpu_count()} cores, {'with' if 'vnni' in details else 'no'} VNNI, "
+        f"{2 * 2048**3 / fastest / 1e9:.0f} GFLOP/s"
     )
 
 

@@ -28,10 +28,10 @@ def make_pictures(photos, folder, count):
     def make(number):
         random = np.random.default_rng([count, number])
         label, photo = sources[number % len(sources)]
-        left, top = random.integers(20, 60, 2)
+        left, top = random.integers(20, 60, 2).tolist()
         window = photo.rotate(random.uniform(0, 360)).crop((left, top, left + 160, top + 160))
         (folder / label).mkdir(parents=True, exist_ok=True)
-        ImageChops.multiply(window, Image.new("RGB", window.size, tuple(random.integers(180, 256, 3)))).save(
+        ImageChops.multiply(window, Image.new("RGB", window.size, tuple(random.integers(180, 256, 3).tolist()))).save(
             folder / label / f"{number}.jpg"
         )
 

@@ -9,10 +9,23 @@ from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, P
 if TYPE_CHECKING:
     from keenlens.api.cleaning import check, review
     from keenlens.api.demo import demo
+    from keenlens.api.experiments import compare, find_lr, torch_dataset
     from keenlens.api.prediction import Model, evaluate, load, predict
     from keenlens.api.training import train
     from keenlens.downloads import Fetched, fetch
-    from keenlens.results import Audit, Evaluation, Finding, Prediction, Predictions, Reviewed, Run, Score
+    from keenlens.results import (
+        Audit,
+        Comparison,
+        Evaluation,
+        Finding,
+        Prediction,
+        Predictions,
+        Rates,
+        Reviewed,
+        Run,
+        Score,
+        Sweep,
+    )
 
 # Each name is imported on first use, so that importing keenlens is instant.
 _HOMES = {
@@ -21,13 +34,27 @@ _HOMES = {
     "api.prediction": ("Model", "evaluate", "load", "predict"),
     "api.training": ("train",),
     "downloads": ("Fetched", "fetch"),
-    "results": ("Audit", "Evaluation", "Finding", "Prediction", "Predictions", "Reviewed", "Run", "Score"),
+    "api.experiments": ("compare", "find_lr", "torch_dataset"),
+    "results": (
+        "Audit",
+        "Comparison",
+        "Evaluation",
+        "Finding",
+        "Prediction",
+        "Predictions",
+        "Rates",
+        "Reviewed",
+        "Run",
+        "Score",
+        "Sweep",
+    ),
 }
 
 __all__ = [
-    "Audit", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError", "OutputError",
-    "PictureError", "Prediction", "Predictions", "Reviewed", "Run", "Score", "TrainingError", "UsageError", "__version__",
-    "check", "demo", "evaluate", "fetch", "load", "predict", "review", "train",
+    "Audit", "Comparison", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError",
+    "OutputError", "PictureError", "Prediction", "Predictions", "Rates", "Reviewed", "Run", "Score", "Sweep",
+    "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "evaluate", "fetch", "find_lr", "load",
+    "predict", "review", "torch_dataset", "train",
 ]  # fmt: skip
 
 

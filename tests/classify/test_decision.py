@@ -4,14 +4,14 @@ import pytest
 from keenlens.tasks.classify.answers import Answers
 from keenlens.tasks.classify.calibration import calibrate
 from keenlens.tasks.classify.decision import RecallGoal
-from keenlens.tasks.classify.frozen import FrozenClassifier
+from keenlens.tasks.classify.frozen import Front, FrozenClassifier
 
 
 def overlapping_classes(count, seed, rare=0.15):
     random = np.random.default_rng(seed)
     labels = (random.random(count) < rare).astype(int)
     features = random.normal(size=(count, 1, 8)) + 1.6 * labels[:, None, None] * np.eye(8)[0]
-    return features.repeat(4, 1).astype(np.float16), np.eye(2, dtype=bool)[labels]
+    return {"features": features.repeat(4, 1).astype(np.float16)}, np.eye(2, dtype=bool)[labels]
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
@@ -32,7 +32,10 @@ def test_a_few_right_answers_do_not_give_certainty():
 
 @pytest.mark.parametrize("count", [600, 2000])
 def test_confidence_and_recall_hold_on_new_data(count):
-    classifier = FrozenClassifier.fit(*overlapping_classes(count, 0), np.arange(count), False, RecallGoal(1, 0.9))
+    front = Front(name="", graph=None, least_side=0, outputs={}, attention=None)
+    classifier = FrozenClassifier.fit(
+        front, *overlapping_classes(count, 0), np.arange(count), False, RecallGoal(1, 0.9)
+    )
     features, targets = overlapping_classes(5000, 1)
     answers = Answers.from_outputs(classifier.run(features))
     assert answers.chosen[targets[:, 1], 1].mean() == pytest.approx(0.9, abs=0.07)

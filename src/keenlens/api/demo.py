@@ -10,7 +10,7 @@ from keenlens.datasets import Origin
 from keenlens.model.run_folder import claim_run_folder
 from keenlens.results import Run
 from keenlens.storage import StrPath, unwritable
-from keenlens.tasks.options import Options
+from keenlens.training.options import Options
 
 _SIDE = 224
 _PICTURES_A_CLASS = 30

@@ -89,6 +89,16 @@ def compare_pictures(first: Comparable, second: Comparable) -> Likeness:
     return max(outcomes.values(), default=Likeness.UNRELATED)
 
 
+def same_pixels(first: Comparable, second: Comparable) -> bool:
+    """Whether two pictures of one size agree as they lie, or mirrored, with nothing moved and no edge excused."""
+    seen = np.asarray(first.grey, np.float32)
+    for wanted in (np.asarray(second.grey, np.float32), np.asarray(second.grey, np.float32)[:, ::-1]):
+        gap = np.abs(wanted - wanted.mean() - (seen - seen.mean()) * (wanted.std() / (seen.std() + 1e-6)))
+        if gap.max() < _SPOT_ALLOWANCE + 4 * np.quantile(gap, 0.9):
+            return True
+    return False
+
+
 def _follow(outer: Comparable, inner: Comparable, window: int, mirrored: bool) -> Likeness:
     down, across = divmod(window, len(_WINDOWS))
     # A point of `inner` at the fractions (x, y) lies in `outer` at shift + scale * (x, y).

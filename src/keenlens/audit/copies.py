@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from keenlens.audit.alignment import Comparable, Likeness, compare_pictures
+from keenlens.audit.alignment import Comparable, Likeness, compare_pictures, same_pixels
 from keenlens.datasets.splits import join_groups, link_equal, members
 from keenlens.features.library import Library, Survey
 from keenlens.features.looks import CLASS_TOKEN, MEAN_PATCH, STRONGEST_PATCH
@@ -47,6 +47,7 @@ def find_copies(survey: Survey, library: Library) -> Copies:
         # One camera's frames have nearly equal features, so their copies are looked for by pixels.
         search.compare_neighbours(search.sketches(), np.array([0.5]))
         search.compare(search.likely_crops())
+    search.tell_frames_apart()
     return Copies(
         _without_crowds(search.sizes, search.exact, search.links(Likeness.WHOLE_COPY), search.telling_crops())
     )
@@ -104,6 +105,15 @@ class _Search:
                 fits = np.array([(self._picture(row).crops @ outlines).max(0) for row in frames])
                 for row, fit in zip(others, fits.reshape(len(frames), -1, 2).max(2).T, strict=True):
                     yield from ((row, frames[best]) for best in np.argsort(-fit)[:_CROP_CANDIDATES])
+
+    def tell_frames_apart(self) -> None:
+        """In a crowd that all line up, two pictures of one size are two shots unless they agree pixel for pixel."""
+        scenes = join_groups(self.count, self.links(Likeness.SAME_SCENE, Likeness.CROPPED_COPY, Likeness.WHOLE_COPY))
+        crowded = np.bincount(scenes)[scenes] > _CROWD
+        for first, second in self.links(Likeness.CROPPED_COPY, Likeness.WHOLE_COPY):
+            alike = crowded[first] and self.sizes[first] == self.sizes[second]
+            if alike and not same_pixels(self._picture(first), self._picture(second)):
+                self._compared[first, second] = Likeness.SAME_SCENE
 
     def telling_crops(self) -> list[Link]:
         """The crop links, without pictures that fit two different frames: they show only the background."""

@@ -3,7 +3,7 @@
 import click
 
 from keenlens._version import __version__
-from keenlens.cli import cleaning, prediction, training
+from keenlens.cli import cleaning, experiments, prediction, training
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -12,6 +12,6 @@ def main() -> None:
     """Your own pictures in; an accurate, checked, deployable model out. Try: keenlens demo"""
 
 
-for _commands in (training.COMMANDS, prediction.COMMANDS, cleaning.COMMANDS):
+for _commands in (training.COMMANDS, prediction.COMMANDS, cleaning.COMMANDS, experiments.COMMANDS):
     for _command in _commands:
         main.add_command(_command)

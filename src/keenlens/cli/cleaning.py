@@ -18,7 +18,8 @@ _MOST_FINDINGS = 10
 
 def _describe_fetched(fetched: Fetched) -> Iterator[str]:
     reasons = ", ".join(f"{reason.replace('_', ' ')} {number:,}" for reason, number in fetched.reasons.items())
-    yield f"Saved {count(fetched.saved, 'picture')} in {fetched.folder}, and skipped {fetched.skipped:,}{reasons and f' ({reasons})'}."
+    saved = f"Saved {count(fetched.saved, 'picture')} in {fetched.folder}"
+    yield f"{saved}, and skipped {fetched.skipped:,} ({reasons})." if reasons else f"{saved}."
     yield f"Record: {fetched.record}"
     if fetched.saved:
         yield f"Next:   {command_line(['check', fetched.folder])}"

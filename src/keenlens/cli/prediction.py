@@ -22,8 +22,8 @@ def _describe_predictions(result: "Predictions") -> Iterator[str]:
         yield from (f"{label}\t{number:,}" for label, number in tally.most_common())
     else:
         for entry in result:
-            answer = ", ".join(entry.labels) or "no label"
-            yield f"{entry.path}\t{f'unsure (closest: {entry.label})' if entry.unsure else answer}\t{percent(entry.confidence)}"
+            answer = f"unsure (closest: {entry.label})" if entry.unsure else ", ".join(entry.labels) or "no label"
+            yield f"{entry.path}\t{answer}\t{percent(entry.confidence)}"
     yield from describe_skipped(result.inputs)
     yield from (f"Wrote {path}" for path in written)
 

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from keenlens.errors import KeenlensError, UsageError
+from keenlens.training import team
 from keenlens.wording import count
 
 if TYPE_CHECKING:
-    from keenlens.results import Evaluation, Inputs
+    from keenlens.results import Comparison, Evaluation, Inputs
 
 _MOST_SKIPPED = 5
+_MOST_SETTINGS = 4
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
@@ -28,6 +30,33 @@ group_option = click.option(
 )
 
 
+def _read_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    settings: dict[str, str] = {}
+    for name, equals, value in (text.partition("=") for text in given):
+        if not equals:
+            raise click.BadParameter(f'"{name}" has no value. Write it as NAME=VALUE.')
+        settings[name] = f"{settings[name]},{value}" if name in settings else value
+    return settings
+
+
+def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
+    options = (
+        click.option("--task", default="classify", metavar="NAME", help="What to learn.  [default: classify]"),
+        click.option("--recipe", metavar="NAME", help="Train a network: finetune or resnet."),
+        click.option(
+            "--set",
+            "settings",
+            metavar="NAME=VALUE",
+            multiple=True,
+            callback=_read_settings,
+            help="Override a recipe's setting. In train, values separated by commas make a sweep.",
+        ),
+        click.option("--from", "from_run", metavar="RUN", help="Start from an earlier run."),
+        click.option("--seed", default=0, show_default=True, help="Seeds every random choice."),
+    )
+    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), job)
+
+
 def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[..., Any]], click.Command]:
     """Make a command of a function that returns a result. `describe` gives its lines when `--json` is off."""
 
@@ -35,7 +64,7 @@ def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[...,
         @functools.wraps(job)
         def run(*, as_json: bool, **arguments: Any) -> None:
             log, handler = logging.getLogger("keenlens"), _ToStandardError()
-            log.setLevel(logging.INFO)
+            log.setLevel(logging.WARNING if team.rank() else logging.INFO)
             log.addHandler(handler)
             try:
                 result = job(**arguments)
@@ -46,6 +75,8 @@ def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[...,
                 raise SystemExit(2 if isinstance(error, UsageError) else 1) from error
             finally:
                 log.removeHandler(handler)
+            if team.rank():
+                return
             for line in [json.dumps(result.to_dict())] if as_json else describe(result):
                 _say(line)
 
@@ -60,6 +91,15 @@ def describe_evaluation(evaluation: "Evaluation") -> Iterator[str]:
     yield from describe_skipped(evaluation.inputs)
     yield from (f"Note: {note}" for note in evaluation.notes)
     yield evaluation.verdict
+
+
+def describe_comparison(comparison: "Comparison") -> Iterator[str]:
+    for name, scores in comparison.scores.items():
+        results = ", ".join(f"{kind} {score}" for kind, score in scores.items()) or "no score"
+        differing = [f"{key}={value}" for key, value in comparison.settings[name].items() if value is not None]
+        yield f"{name}: {results}  {' '.join(differing[:_MOST_SETTINGS])}{' ...' * (len(differing) > _MOST_SETTINGS)}"
+    yield from (difference.verdict for difference in comparison.differences)
+    yield f"Comparison: {comparison.report}"
 
 
 def describe_skipped(inputs: "Inputs") -> Iterator[str]:

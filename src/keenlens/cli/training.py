@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, describe_evaluation, group_option, overwrite_option, run_option, test_option
+from keenlens.cli.terminal import (
+    command,
+    describe_comparison,
+    describe_evaluation,
+    group_option,
+    overwrite_option,
+    recipe_options,
+    run_option,
+    test_option,
+)
 from keenlens.wording import command_line, count
 
 if TYPE_CHECKING:
@@ -14,6 +23,9 @@ if TYPE_CHECKING:
 
 
 def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
+    if isinstance(run, keenlens.Sweep) and run.comparison:
+        yield from describe_comparison(run.comparison)
+        yield f"Best in validation: {run.folder}"
     yield from describe_evaluation(run)
     yield f"Model:  {run.model}"
     yield f"Report: {run.report}"
@@ -28,11 +40,11 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 @click.argument("data")
 @run_option
 @test_option
-@click.option("--task", default="classify", metavar="NAME", help="What to learn.  [default: classify]")
+@click.option("--minutes", type=float, metavar="M", help="Spend up to this long on a better model.")
 @group_option
 @click.option("--recall", type=float, metavar="SHARE", help="Find this share of one class, such as 0.95.")
 @click.option("--positive", metavar="CLASS", help="The class that --recall is for.  [default: the rarest]")
-@click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
+@recipe_options
 @overwrite_option
 def train(**arguments: Any) -> "Run":
     """Train a model on DATA: one folder a class, or a table of paths and labels."""

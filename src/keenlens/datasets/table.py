@@ -72,7 +72,8 @@ def read_table(table: Path) -> Dataset:
                 "Put quotation marks around a cell that contains the separator."
             )
         if (path := locator.find(name)) is None:
-            reason = f'{table.name}, row {row.number}: "{name}" does not exist. Paths are read relative to the table\'s folder.'
+            reason = f'{table.name}, row {row.number}: "{name}" does not exist. '
+            reason += "Paths are read relative to the table's folder."
             skipped.append(Skipped(str(table.parent / name), reason))
             continue
         sample = Sample(path, labels, _read_split(table, row, columns), row.cell(columns.group) or None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keenlens.datasets.splits import members
+from keenlens.model.graph import Graph
 
 # The kernel is exp(-distance² / 2) where the mean squared distance is 2. Half or twice this width scores alike.
 _SHARPNESS = 0.5
@@ -48,6 +49,14 @@ def gaussian_kernel(points: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     exponent -= np.square(points).sum(1)[:, None]
     exponent -= np.square(landmarks).sum(1)
     return np.exp(exponent, out=exponent)
+
+
+def append_gaussian_kernel(graph: Graph, points: str, landmarks: str) -> str:
+    """`gaussian_kernel` in a model file: `points` [..., width] and `landmarks` [m, width] to [..., m]."""
+    op = graph.op
+    products = op("MatMul", points, op("Transpose", op("Mul", landmarks, 2.0)))
+    lengths = op("Add", op("ReduceSumSquare", points, [-1]), op("ReduceSumSquare", landmarks, [1], keepdims=0))
+    return op("Exp", op("Sub", products, lengths))
 
 
 def prepare_ridge(

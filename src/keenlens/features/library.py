@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import onnx
 
-from keenlens.errors import PictureError
+from keenlens.errors import DataError, PictureError
 from keenlens.features.cache import Cache
 from keenlens.features.dinov2 import WIDTH
 from keenlens.features.looks import PARTS, Look
@@ -50,6 +50,10 @@ class Survey:
     features: np.ndarray
     attention: np.ndarray
     unreadable: list[Skipped]
+
+    def require_all(self) -> None:
+        for entry in self.unreadable:
+            raise DataError(f"{entry.path}: changed while it was in use ({entry.reason}). Restore it and run again.")
 
 
 class Library:

@@ -50,6 +50,7 @@ class Weights:
         except Exception as error:  # The client lets its HTTP library's own exceptions through.
             raise ModelError(
                 f"The weights of {self.repository} could not be downloaded ({type(error).__name__}). "
-                f"Without a network, copy https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE_NAME} "
+                "Without a network, copy "
+                f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE_NAME} "
                 f"into a folder as {name}.safetensors, and set KEENLENS_WEIGHTS to that folder."
             ) from error

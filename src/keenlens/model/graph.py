@@ -31,13 +31,20 @@ class Graph:
         self.proto.producer_version = __version__
 
     def input(self, name: str, dtype: type, shape: list[int | str]) -> str:
-        self.proto.graph.input.append(_describe(name, dtype, shape))
+        if all(known.name != name for known in self.proto.graph.input):
+            self.proto.graph.input.append(_describe(name, dtype, shape))
         return name
 
     def output(self, name: str, value: str, dtype: type, shape: list[int | str] | None) -> None:
         if value != name:
             self.proto.graph.node.append(helper.make_node("Identity", [value], [name]))
         self.proto.graph.output.append(_describe(name, dtype, shape))
+
+    def rename(self, old: str, new: str) -> None:
+        """Free the name of a value that nothing reads."""
+        for node in self.proto.graph.node:
+            if old in node.output:
+                node.output[:] = [new if name == old else name for name in node.output]
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
         return self.op_with_results(1, kind, *operands, **attributes)[0]

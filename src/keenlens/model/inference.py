@@ -11,7 +11,7 @@ from PIL import Image
 from keenlens.errors import PictureError, UsageError
 from keenlens.media.decode import PictureSource, load_picture
 from keenlens.media.files import digest, read_file, require_path, walk_files
-from keenlens.model.file import ModelFile
+from keenlens.model.runtime import Session
 from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
 
@@ -50,15 +50,15 @@ def list_inputs(sources: PictureSource | Iterable[PictureSource]) -> list[Input]
     return inputs
 
 
-def run_on_pictures(model: ModelFile, inputs: Sequence[Input]) -> Iterator[Outcome | Skipped]:
+def run_on_pictures(session: Session, least_side: int, inputs: Sequence[Input]) -> Iterator[Outcome | Skipped]:
     """One picture a call, so that no answer depends on its neighbours."""
 
     def run(item: Input) -> Outcome | Skipped:
         try:
             source = read_file(item.source) if isinstance(item.source, Path) else item.source
-            pixels = load_picture(source, model.metadata.least_side).pixels
+            pixels = load_picture(source, least_side).pixels
         except PictureError as error:
             return Skipped(item.name, str(error))
-        return Outcome(model.session.run(pixels), digest(source) if isinstance(source, bytes) else "")
+        return Outcome(session.run(pixels), digest(source) if isinstance(source, bytes) else "")
 
     return map_on_cores(run, inputs, f"Looking at {len(inputs):,} pictures")

@@ -1,20 +1,26 @@
 """The run folder: claimed under a lock, and finished when `metrics.json` appears."""
 
-import itertools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from keenlens.datasets.delimited import Row, parse_rows, read_text
 from keenlens.errors import DataError, OutputError
 from keenlens.media.files import RUN_MARKER
+from keenlens.results import Inputs, Run, Score, Skipped
 from keenlens.storage import StrPath, check_format, unwritable, write_json
 
 RUN_FORMAT = 1
 METRICS_NAME = "metrics.json"
+PREDICTIONS_NAME = "predictions.csv"
+WEIGHTS_NAME = "weights.safetensors"
+EXAMPLES_NAME = "examples.safetensors"
+CHECKPOINT_NAME = "checkpoint.safetensors"
 _LOCK_NAME = ".lock"
 
 
@@ -49,11 +55,13 @@ def claim_run_folder(out: StrPath | None, name: str, *, overwrite: bool = False)
 
 def begin_writing(folder: Path) -> None:
     """Mark the run unfinished, so that an old `metrics.json` never stands beside a new model."""
-    (folder / METRICS_NAME).unlink(missing_ok=True)
+    for name in (METRICS_NAME, WEIGHTS_NAME, EXAMPLES_NAME):
+        (folder / name).unlink(missing_ok=True)
 
 
 def finish_run(folder: Path, metrics: dict[str, Any]) -> None:
     write_json(folder / METRICS_NAME, {"format": RUN_FORMAT, **metrics})
+    (folder / CHECKPOINT_NAME).unlink(missing_ok=True)
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:
@@ -68,13 +76,37 @@ def read_metrics(folder: Path) -> dict[str, Any]:
     return metrics
 
 
+def read_run(folder: Path) -> Run:
+    stored = read_metrics(folder)
+    inputs = Inputs(stored["inputs"]["used"], tuple(Skipped(**entry) for entry in stored.pop("inputs")["skipped"]))
+    scores = {name: Score(**score) for name, score in stored.pop("scores").items()}
+    task, verdict, notes = stored.pop("task"), stored.pop("verdict"), tuple(stored.pop("notes"))
+    return Run(folder=folder, task=task, verdict=verdict, scores=scores, inputs=inputs, notes=notes, details=stored)
+
+
+def read_predictions(folder: Path) -> list[dict[str, str]]:
+    """A run's held-out answers, by column name."""
+    table = folder / PREDICTIONS_NAME
+    header, *rows = parse_rows(read_text(table), table) or [Row(0, ())]
+    if not {"sha256", "truth", "answer", "right", "loss", "group"} <= set(header.cells):
+        raise DataError(f"{table}: has lost some of its columns. Train the run again.")
+    return [{name: row.cell(column) for column, name in enumerate(header.cells)} for row in rows]
+
+
 def _content(folder: Path) -> list[Path]:
     return [path for path in folder.glob("*") if not path.name.startswith(".")]
 
 
 def _new_folder(parent: Path, name: str) -> Path:
-    for number in itertools.count(1):
+    """The first name that is free, or that holds a killed run or sweep to resume."""
+    for number in count(1):
         folder = parent / (name if number == 1 else f"{name}-{number}")
+        if (
+            any(chain(folder.glob(CHECKPOINT_NAME), folder.glob(f"*/{RUN_MARKER}")))
+            and not (folder / METRICS_NAME).exists()
+        ):
+            with suppress(Timeout), FileLock(folder / _LOCK_NAME, blocking=False):
+                break
         with suppress(FileExistsError):
             folder.mkdir()
             break

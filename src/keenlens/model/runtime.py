@@ -14,7 +14,7 @@ onnxruntime.disable_telemetry_events()
 
 
 class Session:
-    """A graph with one input. It runs on the calling thread, and many threads may call it at once."""
+    """A graph that runs on the calling thread, and many threads may call it at once."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
         options = onnxruntime.SessionOptions()
@@ -25,8 +25,9 @@ class Session:
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
-        self._input = model.graph.input[0].name
+        self._inputs = [value.name for value in model.graph.input]
         self._outputs = [output.name for output in model.graph.output]
 
-    def run(self, value: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(self._outputs, self._session.run(None, {self._input: value}), strict=True))
+    def run(self, *values: np.ndarray) -> dict[str, np.ndarray]:
+        results = self._session.run(None, dict(zip(self._inputs, values, strict=True)))
+        return dict(zip(self._outputs, results, strict=True))

@@ -18,7 +18,7 @@ def png_uri(pixels: np.ndarray) -> str:
 
 
 def heat_map(weights: np.ndarray) -> str:
-    """An overlay for `weights` [rows, columns]: dark blue where low and clear yellow where high, in any colour vision."""
+    """An overlay for `weights` [rows, columns]: dark blue where low, and clear yellow where high."""
     weights = np.maximum(weights.astype(np.float32), 0)
     heat = np.clip(weights / max(float(np.quantile(weights, 0.97)), 1e-9), 0, 1)[..., None]
     stops = np.array([[10, 15, 70, 190], [200, 60, 90, 90], [255, 235, 40, 130]])

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from keenlens.model.graph import Graph
+
 # Three numbers are fitted, so more scores than this only cost time.
 _MOST_SCORES = 400_000
 
@@ -20,9 +22,13 @@ class Calibration:
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(_log_probabilities(self.gain * scores + self.bias, self.multi_label))
 
+    def append_to(self, graph: Graph, scores: str) -> str:
+        """Scores to logits."""
+        return graph.op("Add", graph.op("Mul", scores, self.gain), self.bias.astype(np.float32))
+
 
 def calibrate(scores: np.ndarray, targets: np.ndarray, multi_label: bool) -> Calibration:
-    """Fit on held-out `scores` and `targets` from 0 to 1, both [n, classes]: a temperature, and the weight of the prior."""
+    """Fit a temperature and the prior's weight on held-out `scores` and `targets` from 0 to 1, both [n, classes]."""
     prior = (targets.sum(0) + 1) / (len(targets) + 2)
     lean = np.log(prior / (1 - prior) if multi_label else prior)
     step = 1 + scores.size // _MOST_SCORES

@@ -20,7 +20,7 @@ def check(dataset: Dataset, folder: Path) -> Audit:
         present = {str(sample.path) for sample in study.samples if not sample.dropped}
         skipped = tuple(entry for entry in study.skipped if entry.path not in present)
         result = Audit(findings, Inputs(len(present), skipped), dataset.notes, folder)
-        page = render("check.html", library.thumbnail, dataset.source, result=result)
+        page = render("check.html", dataset.source, library.thumbnail, result=result)
     begin_writing(folder)
     write_whole(result.report, page)
     return result

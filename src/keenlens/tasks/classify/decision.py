@@ -44,8 +44,7 @@ class Decision:
     def append_to(self, graph: Graph, scores: str, embedding: str) -> dict[str, str]:
         """`scores` [n, classes] and float `embedding` [n, width] to the fields of `Answers`."""
         op, calibration = graph.op, self.calibration
-        logits = op("Add", op("Mul", scores, calibration.gain), calibration.bias.astype(np.float32))
-        probabilities = op("Sigmoid" if calibration.multi_label else "Softmax", logits)
+        probabilities = op("Sigmoid" if calibration.multi_label else "Softmax", calibration.append_to(graph, scores))
         reached = op("GreaterOrEqual", probabilities, self.thresholds.astype(np.float32))
         best = op("ArgMax", op("Add", probabilities, graph.cast(reached, np.float32)), axis=1)
         chosen = reached if calibration.multi_label else op("Equal", best, list(range(len(self.thresholds))))
@@ -67,6 +66,7 @@ def fit_decision(
     judged: np.ndarray | None = None,
 ) -> Decision:
     """`held_out` [n, classes] need only be honest in the `judged` rows: by default, all that could be learned."""
+    asked = np.arange(len(targets)) if judged is None else np.flatnonzero(judged)
     judged = in_several_groups(targets, groups) if judged is None else judged
     if judged.any():
         calibration = calibrate(held_out[judged], targets[judged], multi_label)
@@ -78,7 +78,7 @@ def fit_decision(
         thresholds[goal.column] = _threshold_for(positives, goal.recall)
     kept = balanced_sample(targets, _REFERENCES, seed=0)
     references = unit(embeddings[kept])
-    asked = np.arange(len(targets))[:: 1 + len(targets) // (2 * _REFERENCES)]
+    asked = asked[:: 1 + len(asked) // (2 * _REFERENCES)]
     near = search(unit(embeddings[asked]), references, _neighbour_count(len(kept)), groups[asked], groups[kept])
     familiarity = near.similarity.mean(1)
     familiarity = familiarity[np.isfinite(familiarity)]
@@ -86,7 +86,7 @@ def fit_decision(
     return Decision(calibration, thresholds, references.astype(np.float16), least, goal)
 
 
-def add_outputs(graph: Graph, answers: dict[str, str], classes: Sequence[str]) -> None:
+def add_outputs(graph: Graph, answers: dict[str, str], classes: Sequence[str], attention: str) -> None:
     """Give a graph that answers for a batch of one the outputs of a model file."""
     one = {name: graph.op("Squeeze", value, [0]) for name, value in answers.items()}
     graph.output("label", graph.op("Gather", np.array(classes, object), one["best"]), object, [])
@@ -94,6 +94,7 @@ def add_outputs(graph: Graph, answers: dict[str, str], classes: Sequence[str]) -
     graph.output("probabilities", one["probabilities"], np.float32, [len(classes)])
     graph.output("unsure", one["unsure"], np.bool_, [])
     graph.output("chosen", one["chosen"], np.bool_, [len(classes)])
+    graph.output("attention", attention, np.float16, ["rows", "columns"])
     graph.output("best", one["best"], np.int64, [])
 
 

@@ -67,6 +67,7 @@ def _given_labels(found: np.ndarray, targets: np.ndarray, multi_label: bool) -> 
         before = np.where(targets, 1 - _WRONG_SHARE, np.minimum(_WRONG_SHARE * shares / (1 - shares), _WRONG_SHARE))
         applies = before * found / shares
         return applies / (applies + (1 - before) * (1 - found) / (1 - shares))
+    # Nor can a large class hide more pictures of a small one than that share of the small one.
     own = (targets @ shares)[:, None]
-    weights = found * np.where(targets, (1 - _WRONG_SHARE) / own, _WRONG_SHARE / (1 - own))
+    weights = found * np.where(targets, (1 - _WRONG_SHARE) / own, _WRONG_SHARE / (1 - np.minimum(own, shares)))
     return weights / weights.sum(1, keepdims=True)

@@ -27,7 +27,11 @@ def evaluate(model: ModelFile, dataset: Dataset) -> Evaluation:
     ]
     samples, outcomes = [], []
     for sample, outcome in zip(
-        wanted, run_on_pictures(model, [Input(str(sample.path), sample.path) for sample in wanted]), strict=True
+        wanted,
+        run_on_pictures(
+            model.session, metadata.least_side, [Input(str(sample.path), sample.path) for sample in wanted]
+        ),
+        strict=True,
     ):
         if not isinstance(outcome, Skipped):
             samples.append(sample)

@@ -1,11 +1,13 @@
 """The head on frozen features: kernel ridge regression, with its settings chosen by leaving out each group."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from keenlens.datasets.splits import balanced_sample, in_several_groups
-from keenlens.features.kernel import Metric, exact_ridge, gaussian_kernel, prepare_ridge
+from keenlens.features.kernel import Metric, append_gaussian_kernel, exact_ridge, gaussian_kernel, prepare_ridge
 from keenlens.features.looks import CLASS_TOKEN, EARLIER_CLASS_TOKEN, MEAN_PATCH, PART_NAMES, STRONGEST_PATCH
 from keenlens.model.graph import Graph
 from keenlens.tasks.classify.calibration import calibrate
@@ -29,9 +31,6 @@ class Settings:
     parts: tuple[int, ...] = _MIXES[1]
     penalty: float = _PENALTIES[1]
 
-    def describe(self) -> dict[str, str | float]:
-        return {"features": ", ".join(PART_NAMES[part] for part in self.parts), "penalty": self.penalty}
-
 
 @dataclass(frozen=True)
 class Head:
@@ -43,19 +42,26 @@ class Head:
     weights: np.ndarray
     held_out: np.ndarray
 
-    def append_to(self, graph: Graph, features: str) -> str:
-        """float16 `features` [n, PARTS, WIDTH] to scores [n, classes]."""
+    def describe(self) -> dict[str, Any]:
+        return {"features": ", ".join(PART_NAMES[part] for part in self.metric.parts), "penalty": self.settings.penalty}
+
+    def append_to(self, graph: Graph, values: Mapping[str, str]) -> str:
+        """float16 `values["features"]` [n, PARTS, WIDTH] to scores [n, classes]."""
         op, metric = graph.op, self.metric
 
         def place(value: str) -> str:
             return op("Flatten", op("Mul", op("Sub", graph.cast(value, np.float32), metric.centre), metric.scale))
 
-        points = place(op("Gather", features, list(metric.parts), axis=1))
+        points = place(op("Gather", values["features"], list(metric.parts), axis=1))
         landmarks = place(graph.constant(self.landmarks[:, metric.parts]))
-        lengths = np.square(metric.points(self.landmarks)).sum(1)
-        exponent = op("Gemm", points, landmarks, -lengths, alpha=2.0, transB=1)
-        kernel = op("Exp", op("Sub", exponent, op("ReduceSumSquare", points, [1])))
-        return op("MatMul", kernel, self.weights.astype(np.float32))
+        return op("MatMul", append_gaussian_kernel(graph, points, landmarks), self.weights.astype(np.float32))
+
+
+def fit_chosen_head(
+    outputs: Mapping[str, np.ndarray], targets: np.ndarray, groups: np.ndarray, multi_label: bool
+) -> Head:
+    features = outputs["features"]
+    return fit_head(features, targets, groups, choose_settings(features, targets, groups, multi_label))
 
 
 def choose_settings(features: np.ndarray, targets: np.ndarray, groups: np.ndarray, multi_label: bool) -> Settings:

@@ -12,7 +12,7 @@ from keenlens.results import Inputs, Prediction, Predictions, Skipped
 def predict(model: ModelFile, inputs: Sequence[Input]) -> Predictions:
     classes = model.metadata.labels
     predictions, skipped = [], []
-    for item, outcome in zip(inputs, run_on_pictures(model, inputs), strict=True):
+    for item, outcome in zip(inputs, run_on_pictures(model.session, model.metadata.least_side, inputs), strict=True):
         if isinstance(outcome, Skipped):
             skipped.append(outcome)
             continue

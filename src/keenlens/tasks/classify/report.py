@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from keenlens.features.library import Library
+from keenlens.report.charts import curves
 from keenlens.report.page import render
 from keenlens.results import Finding, Run
 from keenlens.tasks.classify.exam import Confusion, Exam
@@ -20,6 +21,7 @@ _TOP_LOSSES = 12
 _CONFUSED_PAIRS = 8
 _MATRIX_CLASSES = 16
 _GRID_PICTURES = 400
+_GOOD_ENOUGH = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,9 @@ def render_report(
         }
     return render(
         "classify/report.html",
-        library.thumbnail,
         lesson.study.dataset.source,
+        library.thumbnail,
+        charts=curves({"": run.details["training"]}) if "training" in run.details else [],
         result=run,
         fit=fit,
         exam=exam,
@@ -80,10 +83,23 @@ def next_steps(run: Run, exam: Exam | None, findings: Sequence[Finding], lesson:
         if "recall" in run.scores and not lesson.goal and run.scores["recall"].value < 0.95:
             again = ["train", lesson.study.dataset.source, "--recall", 0.95, "--positive", run.details["recall_class"]]
             steps.append(Step("If a miss costs more than a false alarm, ask for the recall you need.", again))
+        if more_time_may_help(run):
+            again = ["train", lesson.study.dataset.source, "--minutes", 5]
+            steps.append(Step("More time is likely to help: these pictures are hard for a quick look.", again))
         scored = sorted((score.recall.value, score.name) for score in exam.class_scores if score.recall)
         if weak := [name for recall, name in scored if recall < 0.8]:
             steps.append(Step(f"Add pictures of {listing(weak)}, where the model finds under 80%."))
     return [*steps, Step("Use the model on new pictures.", ["predict", run.folder, "PICTURES"])]
+
+
+def more_time_may_help(run: Run) -> bool:
+    """Closer looks and fine-tuning gain little once the quick model makes few mistakes."""
+    quick = run.details["settings"]["minutes"] is None and "recipe" not in run.details
+    alarms = run.scores["false_alarms"].value if "false_alarms" in run.scores else 0
+    return (
+        quick
+        and min(run.scores[name].value for name in ("accuracy", "recall") if name in run.scores) - alarms < _GOOD_ENOUGH
+    )
 
 
 def _top_losses(exam: Exam, lesson: Lesson, fit: Fit) -> list[Loss]:

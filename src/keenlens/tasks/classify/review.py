@@ -6,15 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from keenlens.audit.findings import audit
 from keenlens.datasets import Dataset, Sample
 from keenlens.datasets.corrections import decide, record
-from keenlens.datasets.delimited import parse_rows, read_text
 from keenlens.datasets.samples import Action, class_names, label_key
 from keenlens.errors import UsageError
 from keenlens.features.library import Library
+from keenlens.model.run_folder import PREDICTIONS_NAME, read_predictions
 from keenlens.tasks.classify.doubts import LEAST_CHANCE, find_doubts
 from keenlens.tasks.classify.proposals import Proposer
 from keenlens.tasks.classify.study import Study, study_dataset
@@ -175,14 +173,11 @@ def review(dataset: Dataset, library: Library, run: Path | None = None) -> Desk:
 
 
 def _run_losses(run: Path | None, study: Study) -> list[tuple[int, tuple[str, ...]]]:
-    if run is None or not (table := run / "predictions.csv").exists():
+    if run is None or not (run / PREDICTIONS_NAME).exists():
         return []
-    header, *lines = parse_rows(read_text(table), table)
-    entries = [dict(zip(header.cells, line.cells, strict=False)) for line in lines]
-    # The run names its pictures from wherever it was started, so they are matched by the ends of their paths.
-    rows = {sample.path.parts[-length:]: row for row, sample in enumerate(study.samples) for length in (1, 2, 3)}
+    rows = {facts.digest: row for row, facts in enumerate(study.survey.facts)}
     return [
-        (rows[tail], tuple(filter(None, entries[place]["answer"].split(";"))))
-        for place in np.argsort([-float(entry["loss"]) for entry in entries])
-        if (tail := Path(entries[place]["path"]).parts[-3:]) in rows
+        (rows[entry["sha256"]], tuple(filter(None, entry["answer"].split(";"))))
+        for entry in sorted(read_predictions(run), key=lambda entry: -float(entry["loss"]))
+        if entry["sha256"] in rows
     ]

@@ -12,6 +12,7 @@ from keenlens.datasets import Dataset, Sample
 from keenlens.datasets.samples import class_names, encode_labels
 from keenlens.errors import DataError
 from keenlens.features.library import Library, Survey
+from keenlens.features.looks import Look
 from keenlens.results import Skipped
 from keenlens.tasks.classify.effort import choose_look
 
@@ -51,21 +52,25 @@ class Study:
         return bool((self.targets[self.kept].sum(1) != 1).any())
 
 
-def study_dataset(dataset: Dataset, library: Library, samples: Sequence[Sample] | None = None) -> Study:
+def study_dataset(
+    dataset: Dataset, library: Library, samples: Sequence[Sample] | None = None, look: Look | None = None
+) -> Study:
     """Look at `samples`, by default all of the data set's."""
     by_path = {sample.path: sample for sample in (dataset.samples if samples is None else samples)}
     held_out = dataset.held_out_split
-    look = choose_look([sample for sample in by_path.values() if sample.usable and sample.split != held_out], library)
+    look = look or choose_look(
+        [sample for sample in by_path.values() if sample.usable and sample.split != held_out], library
+    )
     survey = library.survey(list(by_path), look)
     readable = [by_path[path] for path in survey.paths]
     return Study(dataset, readable, survey, find_groups(survey, [sample.group for sample in readable], library))
 
 
-def study_labelled(dataset: Dataset, library: Library) -> Study:
+def study_labelled(dataset: Dataset, library: Library, look: Look | None = None) -> Study:
     """Look at the labelled pictures, and refuse a set that no classifier can be trained on."""
     labelled = [sample for sample in dataset.samples if sample.labels is not None]
     _require_classes(dataset.source, labelled, ())
-    study = study_dataset(dataset, library, labelled)
+    study = study_dataset(dataset, library, labelled, look)
     _require_classes(dataset.source, study.samples, study.survey.unreadable)
     return study
 

@@ -1,0 +1,11 @@
+"""The records that the public functions return. `to_dict` gives what `--json` prints."""
+
+from keenlens.results.cleaning import Audit, Finding, Reviewed
+from keenlens.results.experiments import Comparison, Difference, Rates, Sweep
+from keenlens.results.predicting import Prediction, Predictions
+from keenlens.results.scoring import Evaluation, Inputs, Run, Score, Skipped
+
+__all__ = [
+    "Audit", "Comparison", "Difference", "Evaluation", "Finding", "Inputs", "Prediction", "Predictions", "Rates",
+    "Reviewed", "Run", "Score", "Skipped", "Sweep",
+]  # fmt: skip

@@ -1,0 +1,66 @@
+"""What checking and reviewing a data set give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from keenlens.results.scoring import Inputs
+from keenlens.wording import count
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`paths` names the files at fault. `certainty` ranks findings, and `suggestion` is the likelier labels."""
+
+    kind: str
+    paths: tuple[str, ...]
+    certainty: float
+    message: str
+    suggestion: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What `check` found, most certain first."""
+
+    findings: Sequence[Finding]
+    inputs: Inputs
+    notes: tuple[str, ...]
+    folder: Path
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def verdict(self) -> str:
+        kinds = Counter(finding.kind.replace("_", " ") for finding in self.findings)
+        summary = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
+        found = f"{count(len(self.findings), 'finding')} in {count(self.inputs.used, 'picture')}"
+        return f"{found}: {summary}." if summary else f"{found}."
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "findings": [asdict(finding) for finding in self.findings],
+            "inputs": self.inputs.to_dict(),
+            "notes": list(self.notes),
+            "report": str(self.report),
+        }
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """`corrected` counts the pictures with a decision. `data_arguments` name the data on a command line."""
+
+    corrected: int
+    corrections: Path
+    data_arguments: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"corrected": self.corrected, "corrections": str(self.corrections)}

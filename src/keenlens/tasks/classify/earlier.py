@@ -1,0 +1,81 @@
+"""What a run leaves for a later one to start from: a network's weights, or the examples that its head remembers."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from keenlens.errors import ModelError
+from keenlens.features.looks import CLASS_TOKEN, Look
+from keenlens.features.neighbours import search, unit
+from keenlens.model.file import MODEL_NAME, open_model
+from keenlens.model.run_folder import EXAMPLES_NAME, WEIGHTS_NAME, read_metrics
+from keenlens.storage import check_format
+from keenlens.training.recipe import Recipe
+
+EXAMPLES_FORMAT = 1
+# An earlier example this like a present picture may be a copy of it, and would give its answer away.
+_LIKELY_COPY = 0.85
+
+
+@dataclass(frozen=True)
+class Examples:
+    """float16 `features` [n, PARTS, WIDTH] through `look`, and bool `targets` [n, classes]."""
+
+    look: Look
+    features: np.ndarray
+    targets: np.ndarray
+    classes: list[str]
+
+    def serialise(self) -> bytes:
+        facts = {"format": EXAMPLES_FORMAT, "look": vars(self.look), "key": self.look.key, "classes": self.classes}
+        tensors = {"features": np.ascontiguousarray(self.features), "targets": np.ascontiguousarray(self.targets)}
+        return save(tensors, {"keenlens": json.dumps(facts)})
+
+    def beside(self, features: np.ndarray, classes: list[str]) -> "Examples":
+        """Those that add something to a set with these `features` and `classes`, and only have its classes."""
+        known = [name in classes for name in self.classes]
+        nearest = search(unit(self.features[:, CLASS_TOKEN]), unit(features[:, CLASS_TOKEN]), 1).similarity[:, 0]
+        rows = (nearest < _LIKELY_COPY) & self.targets[:, known].any(1) & ~self.targets[:, np.logical_not(known)].any(1)
+        columns = np.array([[old == new for new in classes] for old in self.classes])
+        return Examples(self.look, self.features[rows], self.targets[rows] @ columns, classes)
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A finished run. It has a `recipe` if it trained a network, and `examples` if not."""
+
+    folder: Path
+    classes: list[str]
+    trained_on: frozenset[str]
+    recipe: Recipe | None
+    examples: Examples | None
+
+    @property
+    def weights(self) -> Path:
+        return self.folder / WEIGHTS_NAME
+
+
+def read_earlier(run: Path) -> Earlier:
+    folder = run.parent if run.name == MODEL_NAME else run
+    metrics, metadata = read_metrics(folder), open_model(folder).metadata
+    recipe = Recipe().override(metrics["recipe"]) if metrics.get("recipe") else None
+    examples = None if recipe else _read_examples(folder / EXAMPLES_NAME)
+    return Earlier(folder, metadata.labels, frozenset(metadata.trained_on), recipe, examples)
+
+
+def _read_examples(path: Path) -> Examples:
+    try:
+        with safe_open(path, "np") as file:
+            facts = json.loads(file.metadata()["keenlens"])
+            check_format(path, facts["format"], EXAMPLES_FORMAT, ModelError)
+            return Examples(
+                Look(**facts["look"]), file.get_tensor("features"), file.get_tensor("targets"), facts["classes"]
+            )
+    except (KeyError, OSError, SafetensorError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"{path}: is missing or damaged ({error}). Train that run again, or leave out --from."
+        ) from error

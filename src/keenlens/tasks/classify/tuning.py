@@ -1,0 +1,163 @@
+"""Training a classifier's network on the shared loop, in one process or several."""
+
+import copy
+import json
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from keenlens.datasets.splits import balanced_sample
+from keenlens.features.views import Window, least_side_for
+from keenlens.media.decode import load_picture
+from keenlens.media.files import digest
+from keenlens.model.graph import Graph
+from keenlens.model.runtime import Session
+from keenlens.progress import log
+from keenlens.tasks.classify.lesson import Lesson
+from keenlens.tasks.classify.network import Classifier, Classifying
+from keenlens.tasks.classify.partition import Partition
+from keenlens.training import team
+from keenlens.training.checkpoint import read_tensors
+from keenlens.training.hardware import Hardware, find_hardware
+from keenlens.training.history import History, RangeTest
+from keenlens.training.loop import Course, run_loop
+from keenlens.training.networks import load_trunk
+from keenlens.training.options import Options
+from keenlens.training.pictures import hold_pictures
+from keenlens.training.rate_finder import find_rate
+from keenlens.training.recipe import Rate, Recipe
+
+# Training pictures that `unsure` compares with. Each costs a pass through the network.
+_REFERENCES = 160
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a process needs. Rows are places in `paths`: the first `training` of them train, the rest validate.
+
+    `start` is the network's first state, and `known` marks the classes whose head it has learned already.
+    """
+
+    recipe: Recipe
+    paths: list[Path]
+    targets: np.ndarray
+    training: int
+    multi_label: bool
+    seed: int
+    start: Classifier
+    known: np.ndarray
+    key: str
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`embeddings` belong to the training rows at the places `references`. `recipe` has the rate that was used."""
+
+    network: Classifier
+    recipe: Recipe
+    history: History
+    hardware: Hardware
+    references: np.ndarray
+    embeddings: np.ndarray
+
+
+def plan_job(lesson: Lesson, partition: Partition, recipe: Recipe, options: Options) -> Job:
+    study, earlier = lesson.study, lesson.earlier if lesson.earlier and lesson.earlier.recipe else None
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(options.seed)
+        trunk = copy.deepcopy(options.network)
+        if trunk is None:
+            trunk = load_trunk(recipe.network, recipe.size, pretrained=recipe.pretrained and not earlier)
+        network = Classifier(trunk, recipe.size, len(lesson.classes))
+    known = np.zeros(len(lesson.classes), bool)
+    if earlier:
+        known = network.inherit(read_tensors(earlier.weights).sets["network"], earlier.classes, lesson.classes)
+    rows = np.concatenate([partition.training, partition.validation])
+    identity = (recipe.describe(), options.seed, options.minutes, len(partition.training), str(options.from_run))
+    data = [study.survey.facts[row].digest for row in rows], lesson.targets[rows].nonzero()[1].tolist(), lesson.classes
+    key = digest(json.dumps([identity, data, [list(weight.shape) for weight in network.parameters()]]).encode())
+    paths = [study.samples[row].path for row in rows]
+    return Job(
+        recipe,
+        paths,
+        lesson.targets[rows],
+        len(partition.training),
+        study.multi_label,
+        options.seed,
+        network,
+        known,
+        key,
+    )
+
+
+def train_network(job: Job, checkpoint: Path, seconds: float, answers: int) -> Trained:
+    """Within `seconds`, if finite, with time left over to run the model file on `answers` pictures."""
+    return team.together(partial(_train, job, checkpoint, seconds, answers))
+
+
+def range_test(job: Job) -> RangeTest:
+    return team.together(partial(_range_test, job))
+
+
+def _range_test(job: Job) -> RangeTest:
+    network, exercise, hardware = _prepare(job)
+    return find_rate(network, exercise, job.recipe, hardware, job.seed)
+
+
+def _train(job: Job, checkpoint: Path, seconds: float, answers: int) -> Trained:
+    deadline, recipe = time.monotonic() + seconds, job.recipe
+    network, exercise, hardware = _prepare(job)
+    if (rate := recipe.rate) is None:
+        found = find_rate(network, exercise, recipe, hardware, job.seed)
+        rate = Rate(found.low, found.high)
+        log.info("The range test chose the rate %s", rate)
+    references = balanced_sample(job.targets[: job.training], max(_REFERENCES, 2 * job.targets.shape[1]), seed=0)
+    budget = None
+    if seconds < np.inf:
+        afterwards = _seconds_a_picture(network, recipe.size) * (answers * recipe.views + len(references))
+        budget = team.from_leader(max(deadline - time.monotonic() - afterwards, 1.0))
+    history = run_loop(network, exercise, Course(recipe, rate, job.seed, budget, checkpoint, job.key), hardware)
+    with torch.no_grad():
+        embeddings = exercise.embed(network.eval(), references, hardware).cpu().numpy()
+    return Trained(network.cpu(), replace(recipe, rate=rate), history, hardware, references, embeddings)
+
+
+def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
+    recipe, graph, network = job.recipe, Graph(), job.start
+    # The model file's own operators cut and resize, so the network trains on what it will be shown.
+    pixels = graph.op("Round", graph.op("Clip", Window(graph, recipe.size, recipe.zoom).pixels, 0.0, 255.0))
+    graph.output("window", graph.cast(graph.op("Transpose", pixels, perm=[0, 2, 3, 1]), np.uint8), np.uint8, None)
+    session, least_side = Session(graph.proto), least_side_for(recipe.size, recipe.zoom)
+    pictures = hold_pictures(
+        job.paths,
+        lambda path: session.run(load_picture(path, least_side).pixels)["window"][0],
+        (recipe.size, recipe.size, 3),
+    )
+    rows = np.arange(len(job.paths))
+    exercise = Classifying(pictures, job.targets, rows[: job.training], rows[job.training :], job.multi_label, recipe)
+    if network.is_timm:
+        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    hardware = find_hardware(network, recipe.precision)
+    network.to(hardware.device)
+    if recipe.fit_head and not job.known.all():
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(job.seed)
+            exercise.fit_head(network, hardware)
+        network.load_state_dict(team.from_leader({name: value.cpu() for name, value in network.state_dict().items()}))
+    return network, exercise, hardware
+
+
+@torch.no_grad()
+def _seconds_a_picture(network: nn.Module, size: int) -> float:
+    """In float32 on the processor, as the model file runs."""
+    plain, batch, fastest = copy.deepcopy(network).cpu().eval(), torch.zeros(4, 3, size, size), np.inf
+    for _ in range(2):
+        started = time.perf_counter()
+        plain(batch)
+        fastest = min(fastest, time.perf_counter() - started)
+    return fastest / len(batch)
