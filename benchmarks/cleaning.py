@@ -42,14 +42,25 @@ def swapped_labels(data, peer_python, scratch):
             findings = keenlens.check(scratch / "labels.tsv", out=scratch / "check", overwrite=True).findings
             ours.append(np.isin(list(map(str, paths)), [f.paths[0] for f in findings if f.kind == "suspect_label"]))
         with Library() as library:
-            np.savez(scratch / "set.npz", features=library.survey(paths, STANDARD).features[:, CLASS_TOKEN], labels=given)
+            np.savez(
+                scratch / "set.npz", features=library.survey(paths, STANDARD).features[:, CLASS_TOKEN], labels=given
+            )
         theirs = measure(peer_python, PEERS, "cleanlab", scratch / "set.npz").result
-        table(name, *(f"{share:.0%}" for found in map(np.array, (ours, theirs)) for share in (found[planted].mean(), planted[found].mean())))
+        table(
+            name,
+            *(
+                f"{share:.0%}"
+                for found in map(np.array, (ours, theirs))
+                for share in (found[planted].mean(), planted[found].mean())
+            ),
+        )
 
 
 def plant_copy(picture, kind, random):
     if kind == 0:
-        return picture.resize([round(side * scale) for scale in [random.uniform(0.4, 0.8)] for side in picture.size]), 90
+        return picture.resize(
+            [round(side * scale) for scale in [random.uniform(0.4, 0.8)] for side in picture.size]
+        ), 90
     if kind == 1:
         return picture, int(random.integers(30, 60))
     if kind == 2:
@@ -72,7 +83,10 @@ def planted_copies(sources, peer_python, scratch):
             copy.save(folder / f"{number}.copy.jpg", quality=quality)
         findings = keenlens.check(folder, out=scratch / "check", overwrite=True).findings
         cells = []
-        for sets in ([f.paths for f in findings if f.kind == "duplicate"], measure(peer_python, PEERS, "cleanvision", folder).result):
+        for sets in (
+            [f.paths for f in findings if f.kind == "duplicate"],
+            measure(peer_python, PEERS, "cleanvision", folder).result,
+        ):
             sets = [[Path(path).name.partition(".")[0] for path in one] for one in sets]
             found = np.mean([any(one.count(str(number)) == 2 for one in sets) for number in chosen])
             wrong = sum(len(one) for one in sets if len(set(one)) > 1) / (len(paths) + len(chosen))

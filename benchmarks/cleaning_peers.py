@@ -12,7 +12,9 @@ def cleanlab(path):
 
     stored, found = np.load(path), []
     for labels in stored["labels"]:
-        chances = cross_val_predict(LogisticRegression(max_iter=1000), stored["features"].astype("f"), labels, method="predict_proba")
+        chances = cross_val_predict(
+            LogisticRegression(max_iter=1000), stored["features"].astype("f"), labels, method="predict_proba"
+        )
         found.append(find_label_issues(labels, chances, n_jobs=1).tolist())
     return found
 

@@ -50,7 +50,7 @@ def _draw(name: str, random: np.random.Generator) -> Image.Image:
     for _ in range(8):
         pen.line(random.integers(0, side, 4).tolist(), tuple(random.integers(120, 256, 3)), int(random.integers(2, 9)))
     angles = np.linspace(0, 2 * np.pi, 360)
-    outline = _OUTLINES[name](angles) * np.exp(1j * (angles + random.uniform(0, 2 * np.pi)))  # type: ignore[no-untyped-call]
+    outline = _OUTLINES[name](angles) * np.exp(1j * (angles + random.uniform(0, 2 * np.pi)))
     points = side * (outline * random.uniform(0.22, 0.38) + complex(*random.uniform(0.4, 0.6, 2)))
     pen.polygon(list(zip(points.real, points.imag, strict=True)), tuple(random.integers(0, 170, 3)))
     return picture.reduce(2).filter(ImageFilter.GaussianBlur(random.uniform(0, 0.6)))

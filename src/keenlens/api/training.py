@@ -88,7 +88,9 @@ def _sweep_into(
     """One run in a subfolder for each combination. A rerun keeps the finished ones, and Ctrl-C starts no more."""
     swept = [key for key in combinations[0] if len({str(one[key]) for one in combinations}) > 1]
     names = [",".join(f"{key}={one[key]}".replace(":", "-to-") for key in swept) for one in combinations]
-    folders, runs, failures = name_folders(names, {}), [], []
+    folders = name_folders(names, {})
+    runs: list[Run] = []
+    failures: list[str] = []
     begin_writing(folder)
     for name, combination in zip(names, combinations, strict=True):
         log.info("Run %d of %d: %s", len(runs) + len(failures) + 1, len(names), name)
@@ -115,6 +117,6 @@ def _sweep_into(
     # The best is picked by validation, so its held-out score stays honest.
     runs.sort(key=lambda run: run.details["validation_loss"])
     comparison = compare_runs([run.folder for run in runs], folder) if len(runs) > 1 else None
-    result = Sweep(**vars(runs[0]) | {"notes": (*runs[0].notes, *failures)}, runs=runs, comparison=comparison)
+    result = Sweep(**vars(replace(runs[0], notes=(*runs[0].notes, *failures))), runs=runs, comparison=comparison)
     finish_run(folder, {"best": runs[0].folder.name, "runs": [run.folder.name for run in runs]})
     return result

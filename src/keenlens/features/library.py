@@ -92,7 +92,8 @@ class Library:
                 return Skipped(str(path), str(error))
 
         vectors = np.empty((len(paths), PARTS * WIDTH + look.grid**2), np.float16)
-        readable, facts, unreadable = [], [], []
+        facts: list[Facts] = []
+        readable, unreadable = [], []
         title = f"Looking at {len(paths):,} pictures at {look}"
         for path, outcome in zip(paths, map_on_cores(examine, paths, title), strict=True):
             if isinstance(outcome, Skipped):

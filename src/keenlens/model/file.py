@@ -84,7 +84,7 @@ def _read_metadata(path: Path, model: onnx.ModelProto) -> Metadata:
         field.name: stored[field.name] if field.type is str else json.loads(stored[field.name])
         for field in fields(Metadata)
     }
-    return Metadata(**values)  # type: ignore[arg-type]
+    return Metadata(**values)
 
 
 def _tensors(message: Message) -> Iterator[onnx.TensorProto]:

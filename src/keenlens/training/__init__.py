@@ -6,5 +6,5 @@ from keenlens.errors import KeenlensError
 
 
 def require_torch() -> None:
-    if not all(map(find_spec, ("torch", "timm"))):
+    if not all(map(find_spec, ("torch", "timm", "onnxscript"))):
         raise KeenlensError('Training a network needs PyTorch. In the keenlens folder, run: pip install ".[torch]"')

@@ -11,17 +11,29 @@ from keenlens.errors import ModelError
 from keenlens.model.graph import OPSET, Graph
 
 
-def append_network(graph: Graph, network: nn.Module, value: str, shape: tuple[int, ...]) -> list[str]:
-    """Apply `network` to `value`, a float tensor of `shape`, and return the names of its outputs."""
-    content = io.BytesIO()
-    try:
-        # The tracing exporter takes under a second, and the one built on torch.export ten times as long.
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(network.eval(), (torch.zeros(shape),), content, dynamo=False, opset_version=OPSET)  # type: ignore[arg-type]
-    except Exception as error:  # Tracing runs the network's own code, which may raise anything.
-        raise ModelError(f"The network cannot be written as ONNX ({error}). Choose another network.") from error
-    exported = onnx.compose.add_prefix(onnx.load_model_from_string(content.getvalue()), "network/").graph
+def append_network(graph: Graph, network: onnx.ModelProto, value: str) -> list[str]:
+    """Apply an exported network to `value`, and return the names of its outputs."""
+    exported = onnx.compose.add_prefix(network, "network/").graph
     graph.proto.graph.node.append(onnx.helper.make_node("Identity", [value], [exported.input[0].name]))
     graph.proto.graph.node.extend(exported.node)
     graph.proto.graph.initializer.extend(exported.initializer)
     return [output.name for output in exported.output]
+
+
+def export_network(network: nn.Module, shape: tuple[int, ...], *, traced: bool = True) -> onnx.ModelProto:
+    """Tracing takes under a second. The exporter built on `torch.export` takes several, and knows more operators."""
+    content = io.BytesIO()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                network.eval(),
+                (torch.zeros(shape),),
+                content if traced else None,  # type: ignore[arg-type]
+                dynamo=not traced,
+                opset_version=OPSET,
+                verbose=False,
+            )
+    except Exception as error:  # Exporting runs the network's own code, which may raise anything.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ModelError(f"The network cannot be written as ONNX ({cause}). Choose another network.") from error
+    return program.model_proto if program else onnx.load_model_from_string(content.getvalue())

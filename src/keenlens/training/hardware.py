@@ -32,6 +32,7 @@ def find_hardware(network: nn.Module, precision: str) -> Hardware:
     kind = os.environ.get("KEENLENS_DEVICE") or best
     if kind not in (best, "cpu"):
         raise UsageError(f'KEENLENS_DEVICE is "{kind}", but this machine offers {" and ".join({best, "cpu"})}.')
+    half: torch.dtype | None
     if kind == "cuda":
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")) % torch.cuda.device_count())
         torch.cuda.set_device(device)

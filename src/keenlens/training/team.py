@@ -64,7 +64,8 @@ def total(numbers: list[float]) -> list[float]:
 
 @contextmanager
 def _process_group() -> Iterator[None]:
-    import torch
+    # Imported later, this module would hold on to the group, whose threads would then abort Python as it exits.
+    import torch.distributed.nn
 
     if torch.distributed.is_initialized():
         yield

@@ -145,7 +145,8 @@ def mark(
         given, padding = answers.take(rows), ((0, 0), (0, len(unknown)))
         given = Answers(np.pad(given.probabilities, padding), np.pad(given.chosen, padding), given.best, given.unsure)
         targets = encode_labels([truths[row] for row in rows], classes + unknown)
-        return Exam(classes + unknown, multi_label, [samples[row].path for row in rows], targets, groups[rows], given)
+        paths = [samples[row].path for row in rows.tolist()]
+        return Exam(classes + unknown, multi_label, paths, targets, groups[rows], given)
 
     corrected = [sample.labels if sample.usable and not sample.proposed else None for sample in samples]
     original = [sample.original_labels for sample in samples]

@@ -84,7 +84,7 @@ def fit_frozen(lesson: Lesson, fronts: Sequence[Front], seed: int) -> Fit:
             f"Held out: each picture in turn, by {len(np.unique(folds[rows]))}-fold cross-validation"
             f"{lesson.kept_together}; the model then learned from all of them."
         )
-    notes = ()
+    notes: tuple[str, ...] = ()
     if lesson.earlier and lesson.remembered:
         notes = (
             f"It also learned from {count(len(lesson.remembered.targets), 'example')} of {lesson.earlier.folder}.",

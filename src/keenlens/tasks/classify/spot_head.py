@@ -62,7 +62,7 @@ def _learn(spots: np.ndarray, marked: np.ndarray) -> tuple[np.ndarray, np.ndarra
     for column in np.flatnonzero((marked.sum(0) > 0) & ~marked.all(0)):
         having = np.flatnonzero(marked[:, column])
         wanted[having, _likeliest_marks(spots[having], spots[~marked[:, column]]), column] = True
-    used = wanted.any(2)
+    used = wanted.sum(2) > 0
     used[~marked.any(1), 0] = True
     for _ in range(_ROUNDS):
         landmarks = spots[used]

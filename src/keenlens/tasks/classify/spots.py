@@ -14,7 +14,7 @@ from keenlens.progress import map_on_cores
 from keenlens.tasks.classify.frozen import Front
 from keenlens.tasks.classify.spot_head import fit_spot_head
 from keenlens.tasks.classify.study import Study
-from keenlens.training.export import append_network
+from keenlens.training.export import append_network, export_network
 from keenlens.training.networks import Normalise, licence_of, load_trunk
 
 # At this side a mark 1% of the width is 6 px, which the first block of a ResNet still resolves.
@@ -37,7 +37,9 @@ def spot_front(study: Study, library: Library, chosen: np.ndarray) -> Front:
     graph = Graph(library.backbone(GLANCE))
     graph.rename("attention", "glance_attention")
     op = graph.op
-    (maps,) = append_network(graph, first_block, resize(graph, picture_input(graph), SIDE), (1, 3, SIDE, SIDE))
+    (maps,) = append_network(
+        graph, export_network(first_block, (1, 3, SIDE, SIDE)), resize(graph, picture_input(graph), SIDE)
+    )
     cells = op("Transpose", op("Reshape", maps, [_WIDTH, -1]))
 
     sampler = Graph(graph.proto)

@@ -1,5 +1,6 @@
 """From a trained network, alone or blended with a frozen classifier, to a model file and its honest answers."""
 
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -19,11 +20,11 @@ from keenlens.tasks.classify.decision import Decision, add_outputs, fit_decision
 from keenlens.tasks.classify.fitting import Fit
 from keenlens.tasks.classify.frozen import FrozenClassifier
 from keenlens.tasks.classify.lesson import Lesson
-from keenlens.tasks.classify.network import Explained
+from keenlens.tasks.classify.network import Classifier, Explained
 from keenlens.tasks.classify.partition import Partition
 from keenlens.tasks.classify.tuning import Trained, plan_job, train_network
 from keenlens.training.checkpoint import Stored, serialise_tensors
-from keenlens.training.export import append_network
+from keenlens.training.export import append_network, export_network
 from keenlens.training.networks import first_filters, licence_of
 from keenlens.training.options import Options
 from keenlens.training.recipe import Recipe
@@ -86,14 +87,18 @@ def tune(
 ) -> Tuned:
     """`partner` was fitted on the partition's learned rows. `reserve` is seconds of the budget to leave unused."""
     job = plan_job(lesson, partition, recipe, options)
+    if recipe.network != Recipe.network:
+        # An unknown network may not export, which is better learned before training than after.
+        started = time.monotonic()
+        _export(job.start, recipe)
+        reserve += time.monotonic() - started
     answers = len(partition.validation) + len(partition.scored)
     trained = train_network(job, folder / CHECKPOINT_NAME, options.seconds_left - reserve - _FINISHING_SECONDS, answers)
 
     graph, frozen_scores, frozen_embedding = partner.start_graph() if partner else (Graph(), "", "")
     window = Window(graph, recipe.size, recipe.zoom)
     views = graph.op("Concat", *turned_views(graph, window.pixels, recipe.views), axis=0)
-    shape = (recipe.views, 3, recipe.size, recipe.size)
-    scores, embedding, heat = append_network(graph, Explained(trained.network), views, shape)
+    scores, embedding, heat = append_network(graph, _export(trained.network, recipe), views)
     least_side = max(least_side_for(recipe.size, recipe.zoom), partner.front.least_side if partner else 0)
 
     raw = Graph(graph.proto)
@@ -124,6 +129,10 @@ def tune(
     graph.rename("attention", "frozen_attention")
     add_outputs(graph, decision.append_to(graph, scores, embedding), lesson.classes, window.on_whole_picture(heat))
     return Tuned(trained, partner, graph.proto, least_side, decision, validation_scores)
+
+
+def _export(network: Classifier, recipe: Recipe) -> onnx.ModelProto:
+    return export_network(Explained(network), (recipe.views, 3, recipe.size, recipe.size), traced=network.is_timm)
 
 
 def _run(model: onnx.ModelProto, least_side: int, lesson: Lesson, rows: np.ndarray) -> list[dict[str, np.ndarray]]:

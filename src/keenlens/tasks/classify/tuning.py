@@ -141,7 +141,7 @@ def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
     rows = np.arange(len(job.paths))
     exercise = Classifying(pictures, job.targets, rows[: job.training], rows[job.training :], job.multi_label, recipe)
     if network.is_timm:
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last)
     hardware = find_hardware(network, recipe.precision)
     network.to(hardware.device)
     if recipe.fit_head and not job.known.all():
