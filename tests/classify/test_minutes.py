@@ -8,7 +8,7 @@ from drawing import scene
 from PIL import Image, ImageDraw
 
 import keenlens
-from keenlens.tasks.classify import ladder, tuning
+from keenlens.tasks.classify import ladder
 
 
 def test_an_easy_set_keeps_its_frozen_model_and_says_why(drawn, unseen):
@@ -42,21 +42,14 @@ def noisy(shapes, monkeypatch):
     folders = sorted(shapes.iterdir())
     for number, path in enumerate(sorted(shapes.glob("*/*"))[::3]):
         path.rename(folders[(folders.index(path.parent) + 1 + number % 3) % 4] / path.name)
-    run_loop = tuning.run_loop
-
-    def briefly(network, exercise, course, hardware):
-        return run_loop(
-            network, exercise, replace(course, seconds=None, recipe=replace(course.recipe, epochs=2)), hardware
-        )
-
-    monkeypatch.setattr(tuning, "run_loop", briefly)
+    monkeypatch.setattr(ladder, "_NETWORK", replace(ladder._NETWORK, most_epochs=2))
     monkeypatch.setattr(ladder, "_LEAST_MISTAKES", 0)
     return shapes
 
 
 def test_with_a_network_in_the_running_the_score_is_still_the_model_files(noisy, unseen):
     run = keenlens.train(noisy, test=unseen, minutes=60)
-    assert "resnet18" in run.details["tried"][-1]["name"]
+    assert "mobilenet" in run.details["tried"][-1]["name"]
     assert "first layer's filters" in run.report.read_text()
     assert keenlens.evaluate(run, unseen).scores == run.scores
     assert keenlens.predict(run, Image.effect_noise((200, 200), 90))[0].unsure

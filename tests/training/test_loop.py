@@ -82,6 +82,10 @@ def test_a_time_budget_sets_the_number_of_steps(monkeypatch):
     assert long.points[-1].step == long.steps
 
 
+def test_a_time_budget_ends_early_at_its_most_epochs():
+    assert train(course={"seconds": 1e6}, most_epochs=3)[2].points[-1].epoch == 3
+
+
 def test_divergence_stops_with_a_remedy():
     with pytest.raises(TrainingError, match=r"diverged at step .* rate=auto"):
         train(rate=1e4, optimiser="sgd")

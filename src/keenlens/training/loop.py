@@ -56,7 +56,6 @@ class _Loop:
         self.network, self.exercise, self.course, self.hardware = network, exercise, course, hardware
         self.recipe = recipe = course.recipe
         self.stepper = Stepper(network, exercise, hardware, recipe.batch, course.seed)
-        self.total_steps = (recipe.head_epochs + recipe.epochs) * self.stepper.steps_an_epoch
         self.phases = plan_phases(recipe, course.rate)
         self.averaged = copy.deepcopy(network) if recipe.average else network
         self.history = History()
@@ -67,7 +66,7 @@ class _Loop:
 
     def run(self) -> History:
         self._resume()
-        history, seconds = self.history, self.course.seconds
+        history = self.history
         started = saved = time.perf_counter()
         if self.recipe.keep == "best" and not history.steps:
             # The start may be the best there is: a fitted head, or an earlier run.
@@ -89,10 +88,7 @@ class _Loop:
                 first_loss, smooth_loss = first_loss or loss, 0.8 * smooth_loss + 0.2 * loss
                 if not smooth_loss < _DIVERGED * max(first_loss, 1):
                     raise self._diverged(loss)
-                before, self.done = (
-                    self.done,
-                    history.seconds / seconds if seconds else history.steps / self.total_steps,
-                )
+                before, self.done = self.done, self._share_done()
                 if self.averaged is not self.network and (history.steps - 1) % _AVERAGE_EVERY == 0:
                     self._average()
                 if history.interrupted or self._validation_due(before):
@@ -112,6 +108,12 @@ class _Loop:
 
     def _begin(self, phase: Phase) -> None:
         self.phase, self.optimiser = phase, make_optimiser(self.network, self.recipe, phase)
+
+    def _share_done(self) -> float:
+        epochs, recipe = self.history.steps / self.stepper.steps_an_epoch, self.recipe
+        if self.course.seconds:
+            return max(self.history.seconds / self.course.seconds, epochs / recipe.most_epochs)
+        return epochs / (recipe.head_epochs + recipe.epochs)
 
     def _validation_due(self, done_before: float) -> bool:
         if self.course.seconds:

@@ -35,6 +35,7 @@ class Recipe:
     head_rate: float = 3e-3
     fit_head: bool = True
     epochs: int = 8
+    most_epochs: int = 10_000
     rate: Rate | None = Rate(3e-5, 3e-4)
     freeze: float = 0.0
     optimiser: Literal["adamw", "sgd"] = "adamw"
@@ -79,6 +80,7 @@ _RANGES = {
     "head_epochs": (0, 10_000),
     "head_rate": (1e-9, 1e3),
     "epochs": (0, 10_000),
+    "most_epochs": (1, 10_000),
     "freeze": (0, 1),
     "weight_decay": (0, 10),
     "warm_up": (0, 0.9),

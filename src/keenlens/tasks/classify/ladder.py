@@ -15,12 +15,12 @@ from keenlens.model.runtime import Session
 from keenlens.progress import core_count, log
 from keenlens.tasks.classify import spots
 from keenlens.tasks.classify.calibration import calibrate
-from keenlens.tasks.classify.fitting import CLEAR_GAIN, FOLDS, Fit, best_of, fit_frozen, fit_on
+from keenlens.tasks.classify.fitting import FOLDS, Fit, best_of, fit_frozen, fit_on
 from keenlens.tasks.classify.frozen import Front, FrozenClassifier
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.partition import Partition, plan_partition
 from keenlens.tasks.classify.symmetry import choose_augmentation
-from keenlens.tasks.classify.tuned import describe_training, tune
+from keenlens.tasks.classify.tuned import Tuned, describe_training, tune
 from keenlens.training.networks import first_filters
 from keenlens.training.options import Options
 from keenlens.training.recipe import Rate, Recipe
@@ -30,8 +30,10 @@ _MOST_MARKED_CLASSES = 8
 # A network needs this long to be worth starting, and this many validation mistakes to show that it is better.
 _LEAST_NETWORK_SECONDS = 20
 _LEAST_MISTAKES = 2.5
-# With more passes than this over the same pictures a network only learns them by heart.
-_MOST_PICTURE_SECONDS = 3
+# If a network's own loss is this many times the frozen classifier's, a blend with it leads only by luck.
+_MOST_LAG = 1.25
+# It learns faster than ResNet-18 in a third of the file. With more epochs it only learns the pictures by heart.
+_NETWORK = Recipe(network="mobilenetv3_large_100.ra_in1k", rate=Rate(3e-4, 2e-3), keep="last", most_epochs=24)
 
 
 @dataclass
@@ -120,7 +122,17 @@ class _Ladder:
         augment = choose_augmentation(self.lesson, self.library, self.choosing)
         views = {"none": 1, "any-way-up": 8}.get(augment, 2)
         size = 112 if look.zoom > 1 else min(max(look.side - 56, 160), 320)
-        return Recipe(size=size, zoom=look.zoom, augment=augment, views=views, rate=Rate(1e-4, 5e-4), keep="last")
+        return replace(_NETWORK, size=size, zoom=look.zoom, augment=augment, views=views)
+
+    def wins(self, tuned: Tuned, validation: np.ndarray) -> bool:
+        """Whether a network, blended with the best frozen classifier, beats that classifier alone."""
+        targets, multi_label = self.lesson.targets[validation], self.lesson.study.multi_label
+        blend, recipe = tuned.decision.calibration, tuned.trained.recipe
+        wrong = _wrong(blend.probabilities(tuned.validation_scores), targets, self.lesson)
+        self.note(f"{recipe.network} at {recipe.size} px, blended with the best above", wrong.mean(), blend.loss)
+        place = np.searchsorted(np.flatnonzero(self.choosing), validation)
+        rival = calibrate(self.best.head.held_out[place], targets, multi_label).loss
+        return blend.loss < rival and calibrate(tuned.own_scores, targets, multi_label).loss < _MOST_LAG * rival
 
     def why_no_network(self, partition: Partition | None) -> str | None:
         if partition is None:
@@ -151,22 +163,10 @@ def fit_within(lesson: Lesson, library: Library, options: Options, folder: Path)
             obstacle = "there are too few groups to validate one"
         note = f"No network was trained, as {obstacle}."
         if partition and not obstacle:
-            recipe, frozen = ladder.network_recipe(), ladder.best
-            spare = options.seconds_left - _MOST_PICTURE_SECONDS * len(partition.training) - _LEAST_NETWORK_SECONDS
-            tuned = tune(lesson, partition, recipe, options, folder, frozen, max(ladder.finishing_seconds, spare))
-            targets = lesson.targets[partition.validation]
-            wrong = _wrong(tuned.decision.calibration.probabilities(tuned.validation_scores), targets, lesson)
-            ladder.note(
-                f"{recipe.network} at {recipe.size} px, blended with the best above",
-                wrong.mean(),
-                tuned.decision.calibration.loss,
+            tuned = tune(
+                lesson, partition, ladder.network_recipe(), options, folder, ladder.best, ladder.finishing_seconds
             )
-            place = np.searchsorted(np.flatnonzero(ladder.choosing), partition.validation)
-            rival = calibrate(frozen.head.held_out[place], targets, study.multi_label).loss
-            if (
-                tuned.decision.calibration.loss * (1 + CLEAR_GAIN) < rival
-                and wrong.sum() <= ladder.mistakes(frozen)[place].sum()
-            ):
+            if ladder.wins(tuned, partition.validation):
                 fit = tuned.answer(lesson, partition)
                 return replace(fit, details={**fit.details, **details})
             details, filters = details | describe_training(tuned.trained), first_filters(tuned.trained.network)

@@ -35,7 +35,10 @@ _FINISHING_SECONDS = 2.5
 
 @dataclass(frozen=True)
 class Tuned:
-    """A finished model that has not met the scored rows yet. `validation_scores` are its raw scores."""
+    """A finished model that has not met the scored rows yet.
+
+    `validation_scores` are its raw scores, and `own_scores` the network's part of them.
+    """
 
     trained: Trained
     partner: FrozenClassifier | None
@@ -43,6 +46,7 @@ class Tuned:
     least_side: int
     decision: Decision
     validation_scores: np.ndarray
+    own_scores: np.ndarray
 
     def answer(self, lesson: Lesson, partition: Partition) -> Fit:
         trained, front = self.trained, self.partner and self.partner.front
@@ -87,7 +91,7 @@ def tune(
 ) -> Tuned:
     """`partner` was fitted on the partition's learned rows. `reserve` is seconds of the budget to leave unused."""
     job = plan_job(lesson, partition, recipe, options)
-    if recipe.network != Recipe.network:
+    if partner is None and recipe.network != Recipe.network:
         # An unknown network may not export, which is better learned before training than after.
         started = time.monotonic()
         _export(job.start, recipe)
@@ -105,13 +109,13 @@ def tune(
     raw.output("scores", scores, np.float32, None)
     raw.output("embedding", embedding, np.float32, None)
     outputs = _run(raw.proto, least_side, lesson, partition.validation)
-    validation_scores = np.concatenate([output["scores"] for output in outputs])
+    validation_scores = own_scores = np.concatenate([output["scores"] for output in outputs])
     rows = np.concatenate([partition.training[trained.references], partition.validation])
     embeddings = np.concatenate([trained.embeddings, *(output["embedding"] for output in outputs)])
     if partner:
         calibration = partner.decision.calibration
         place = np.searchsorted(np.flatnonzero(partition.learned(len(lesson.targets))), partition.validation)
-        validation_scores = validation_scores + calibration.gain * partner.head.held_out[place] + calibration.bias
+        validation_scores = own_scores + calibration.gain * partner.head.held_out[place] + calibration.bias
         scores = graph.op("Add", scores, calibration.append_to(graph, frozen_scores))
         embedding, embeddings = frozen_embedding, partner.front.outputs["features"][rows, CLASS_TOKEN]
     judged = np.arange(len(rows)) >= len(trained.references)
@@ -128,7 +132,7 @@ def tune(
     )
     graph.rename("attention", "frozen_attention")
     add_outputs(graph, decision.append_to(graph, scores, embedding), lesson.classes, window.on_whole_picture(heat))
-    return Tuned(trained, partner, graph.proto, least_side, decision, validation_scores)
+    return Tuned(trained, partner, graph.proto, least_side, decision, validation_scores, own_scores)
 
 
 def _export(network: Classifier, recipe: Recipe) -> onnx.ModelProto:
