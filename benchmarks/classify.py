@@ -3,39 +3,43 @@
     python benchmarks/classify.py DATA PEERS PEER_PYTHON
 
 DATA has SET/train and SET/test for each set. PEERS has fastai_classify.py and probe_classify.py, and PEER_PYTHON
-has their dependencies. Times are for training only, with weights downloaded and an empty feature cache: the
-median of three whole processes for keenlens, report included, and the peers' own clocks.
+has their dependencies. Times are for training only, with weights downloaded and an empty feature cache: whole
+processes for keenlens, report included, and the peers' own clocks.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
-from measuring import SETS, keenlens, machine, measure, median_of, table
+from measuring import SETS, machine, measure, median_of, table, train_and_score
 
 
 def main(data, peers, peer_python):
+    def peer(name, train, test):
+        return measure(peer_python, Path(peers, f"{name}_classify.py"), train, test).result
+
     print(machine())
+    splits = {name: (Path(data, name, "train"), Path(data, name, "test")) for name in SETS}
+    fastai = {}
     table("Set", "keenlens", "fastai", "Probe", "Against fastai", "Against the probe", header=True)
-    for name in SETS:
-        train, test = Path(data, name, "train"), Path(data, name, "test")
-        with tempfile.TemporaryDirectory() as scratch:
-            ours = median_of(
-                3,
-                lambda run, train=train: keenlens(
-                    "train", train, "--out", f"{scratch}/{run}", cache=f"{scratch}/cache{run}"
-                ),
-            )
-            accuracy = keenlens("evaluate", f"{scratch}/0", test).result["scores"]["accuracy"]["value"]
-        others = [
-            measure(peer_python, Path(peers, f"{peer}_classify.py"), train, test).result for peer in ("fastai", "probe")
-        ]
+    for name, both in splits.items():
+        ours = median_of(3, lambda _, both=both: train_and_score(*both))
+        others = [fastai.setdefault(name, peer("fastai", *both)), peer("probe", *both)]
         table(
             name,
-            f"{ours.seconds:.1f} s, {accuracy:.1%}",
-            *(f"{other['seconds']:.0f} s, {other['accuracy']:.1%}" for other in others),
+            ours,
+            *(f"{other['seconds']:.1f} s, {other['accuracy']:.1%}" for other in others),
             *(f"{other['seconds'] / ours.seconds:.1f}x" for other in others),
         )
+
+    table("Splits swapped", "keenlens", "Probe", header=True)
+    for name, (train, test) in splits.items():
+        table(name, f"{train_and_score(test, train).accuracy:.1%}", f"{peer('probe', test, train)['accuracy']:.1%}")
+
+    table("ResNet-18", "Budget", "keenlens", "Of fastai's time", "Outside the network", header=True)
+    for name, both in splits.items():
+        budget = 0.3 * fastai[name]["seconds"]
+        ours = train_and_score(*both, "--recipe", "finetune", "--minutes", budget / 60)
+        table(name, f"{budget:.1f} s", ours, f"{ours.seconds / fastai[name]['seconds']:.0%}", ours.outside_network)
 
 
 if __name__ == "__main__":

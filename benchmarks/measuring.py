@@ -49,6 +49,30 @@ def keenlens(*arguments, cache=None):
     return measure(*KEENLENS, *arguments, "--json", cache=cache)
 
 
+@dataclass(frozen=True)
+class Scored:
+    """`run` is what `train` printed, and `accuracy` is its model file's on a test split that training never saw."""
+
+    seconds: float
+    accuracy: float
+    run: dict
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.accuracy:.1%}"
+
+    @property
+    def outside_network(self):
+        loop = self.run.get("training")
+        return f"{1 - loop['network_seconds'] / loop['seconds']:.1%}" if loop else "–"
+
+
+def train_and_score(train, test, *options):
+    with tempfile.TemporaryDirectory() as scratch:
+        run = keenlens("train", train, "--out", f"{scratch}/run", *options, cache=scratch)
+        scores = keenlens("evaluate", f"{scratch}/run", test).result["scores"]
+    return Scored(run.seconds, scores["accuracy"]["value"], run.result)
+
+
 def median_of(runs, job):
     """The run with the median time. `job` is given the run's number."""
     return sorted((job(number) for number in range(runs)), key=lambda measured: measured.seconds)[runs // 2]
@@ -72,6 +96,6 @@ def machine():
 
 def table(*cells, header=False):
     """Print one row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print("\n|" if header else "|", " | ".join(map(str, cells)), "|", flush=True)
     if header:
         print("|" + "---|" * len(cells))

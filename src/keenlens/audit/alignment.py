@@ -94,7 +94,7 @@ def same_pixels(first: Comparable, second: Comparable) -> bool:
     seen = np.asarray(first.grey, np.float32)
     for wanted in (np.asarray(second.grey, np.float32), np.asarray(second.grey, np.float32)[:, ::-1]):
         gap = np.abs(wanted - wanted.mean() - (seen - seen.mean()) * (wanted.std() / (seen.std() + 1e-6)))
-        if gap.max() < _SPOT_ALLOWANCE + 4 * np.quantile(gap, 0.9):
+        if gap.max() < _SPOT_ALLOWANCE + 4 * min(np.quantile(gap, 0.9), 2):
             return True
     return False
 

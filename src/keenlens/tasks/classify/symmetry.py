@@ -13,10 +13,10 @@ from keenlens.model.runtime import Session
 from keenlens.progress import map_on_cores
 from keenlens.tasks.classify.lesson import Lesson
 
-_TRIED_PICTURES = 40
+_TRIED_PICTURES = 60
 _COMPARED_PICTURES = 2000
-# A turn is harmless if it adds under this share to a picture's distance from the nearest of its class.
-_MOST_ESTRANGEMENT = 0.1
+# A turn is harmless if it adds under this share to a picture's distance from its class, against the others.
+_MOST_ESTRANGEMENT = 0.05
 
 
 def choose_augmentation(lesson: Lesson, library: Library, chosen: np.ndarray) -> Literal["none", "photo", "any-way-up"]:
@@ -33,9 +33,11 @@ def choose_augmentation(lesson: Lesson, library: Library, chosen: np.ndarray) ->
         return [features[CLASS_TOKEN] for features in (survey.features[row], *turned)]
 
     views = unit(np.array(list(map_on_cores(turn, tried.tolist(), "Seeing which way up the pictures go"))))
-    fellows = (lesson.targets[tried, None] == lesson.targets[others]).all(2) & (groups[tried, None] != groups[others])
-    distances = np.where(fellows[:, None], 1 - views @ unit(survey.features[others, CLASS_TOKEN]).T, 1).min(2)
-    upright, mirrored, upside_down = distances.mean(0)
+    alike, apart = (lesson.targets[tried, None] == lesson.targets[others]).all(2), groups[tried, None] != groups[others]
+    distances = 1 - views @ unit(survey.features[others, CLASS_TOKEN]).T
+    # Against the other classes, since a turn also moves what no class owns, such as a microscope's shading.
+    own, foreign = (np.where((mask & apart)[:, None], distances, 1).min(2) for mask in (alike, ~alike))
+    upright, mirrored, upside_down = np.exp(np.log((own + 1e-3) / (foreign + 1e-3)).mean(0))
     if mirrored > upright * (1 + _MOST_ESTRANGEMENT):
         return "none"
     return "photo" if upside_down > upright * (1 + _MOST_ESTRANGEMENT) else "any-way-up"
