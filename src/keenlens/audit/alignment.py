@@ -4,6 +4,7 @@ Features cannot tell a copy from the next frame of a fixed camera. So the two th
 other, by a coarse search and then Gauss-Newton steps, and must agree everywhere, not only on average.
 """
 
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
@@ -19,7 +20,7 @@ _WINDOWS = np.array([(start / 14, length / 14) for length in range(14, 6, -1) fo
 
 # Each stage stops most of what is no copy before the dearer next one: (side, steps, least correlation).
 _COARSE_CORRELATION = 0.9
-_REFINEMENTS = ((16, 4, 0.95), (40, 3, 0.96))
+_REFINEMENTS = ((16, 6, 0.95), (40, 6, 0.96))
 _COMPARED_SIDE = 96
 # Grey levels by which a spot may differ, on top of what recompression does to the rest of the picture.
 _SPOT_ALLOWANCE = 13.0
@@ -47,6 +48,14 @@ class Likeness(IntEnum):
     WHOLE_COPY = 3
 
 
+@dataclass(frozen=True)
+class Match:
+    """`gap` is the mean difference, in grey levels, between two copies laid over each other."""
+
+    likeness: Likeness
+    gap: float = np.inf
+
+
 class Comparable:
     """A thumbnail, with the forms of it that comparisons need."""
 
@@ -71,9 +80,9 @@ class Comparable:
         return np.array([whole.ravel(), whole[:, ::-1].ravel()])
 
 
-def compare_pictures(first: Comparable, second: Comparable) -> Likeness:
+def compare_pictures(first: Comparable, second: Comparable) -> Match:
     if first.thumbnail == second.thumbnail:
-        return Likeness.WHOLE_COPY
+        return Match(Likeness.WHOLE_COPY, 0)
     guesses = []
     for outer, inner in ((first, second), (second, first)):
         for mirrored in (False, True):
@@ -82,11 +91,12 @@ def compare_pictures(first: Comparable, second: Comparable) -> Likeness:
                 guesses.append((float(scores[best]), best, mirrored, outer, inner))
     guesses.sort(key=lambda guess: -guess[0])
     # Only the best guess is followed, and the best of the other handedness: some subjects are symmetric.
-    outcomes: dict[bool, Likeness] = {}
+    best_match, followed = Match(Likeness.UNRELATED), set()
     for _, window, mirrored, outer, inner in guesses:
-        if mirrored not in outcomes and max(outcomes.values(), default=0) <= Likeness.SAME_SCENE:
-            outcomes[mirrored] = _follow(outer, inner, window, mirrored)
-    return max(outcomes.values(), default=Likeness.UNRELATED)
+        if mirrored not in followed and best_match.likeness <= Likeness.SAME_SCENE:
+            followed.add(mirrored)
+            best_match = max(best_match, _follow(outer, inner, window, mirrored), key=lambda match: match.likeness)
+    return best_match
 
 
 def same_pixels(first: Comparable, second: Comparable) -> bool:
@@ -99,7 +109,7 @@ def same_pixels(first: Comparable, second: Comparable) -> bool:
     return False
 
 
-def _follow(outer: Comparable, inner: Comparable, window: int, mirrored: bool) -> Likeness:
+def _follow(outer: Comparable, inner: Comparable, window: int, mirrored: bool) -> Match:
     down, across = divmod(window, len(_WINDOWS))
     # A point of `inner` at the fractions (x, y) lies in `outer` at shift + scale * (x, y).
     shift, scale = np.array([_WINDOWS[across], _WINDOWS[down]]).T
@@ -108,7 +118,7 @@ def _follow(outer: Comparable, inner: Comparable, window: int, mirrored: bool) -
     for side, steps, least_correlation in _REFINEMENTS:
         for _ in range(steps):
             if (overlap := _overlap(shift, scale)) is None:
-                return likeness
+                return Match(likeness)
             seen, wanted = _cut(outer.grey, shift + scale * overlap, side), _cut(grey, overlap, side)
             move, stretch, correlation = _step(seen, wanted)
             extent = overlap[1] - overlap[0]
@@ -116,18 +126,18 @@ def _follow(outer: Comparable, inner: Comparable, window: int, mirrored: bool) -
             if (np.abs(move).max() + np.abs(stretch).max()) * side < 0.15:
                 break
         if correlation < least_correlation:
-            return likeness
+            return Match(likeness)
         likeness = Likeness.SAME_SCENE
     if (overlap := _overlap(shift, scale)) is None:
-        return likeness
+        return Match(likeness)
     uncropped = bool(np.abs(shift).max() < 0.01 and np.abs(scale - 1).max() < 0.02)
     pixels = min(*(outer.grey.size * scale), *inner.grey.size)
     side = int(np.clip(pixels * 0.7, 16, _COMPARED_SIDE))
     seen = _cut(outer.colour, shift + scale * overlap, side)
     wanted = _cut(ImageOps.mirror(inner.colour) if mirrored else inner.colour, overlap, side)
-    if not _agree(seen, wanted, 0 if uncropped else _LEAST_DETAIL):
-        return likeness
-    return Likeness.WHOLE_COPY if uncropped else Likeness.CROPPED_COPY
+    if (gap := _agreement(seen, wanted, 0 if uncropped else _LEAST_DETAIL)) is None:
+        return Match(likeness)
+    return Match(Likeness.WHOLE_COPY if uncropped else Likeness.CROPPED_COPY, gap)
 
 
 def _overlap(shift: np.ndarray, scale: np.ndarray) -> np.ndarray | None:
@@ -156,8 +166,8 @@ def _step(seen: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     return step[:2], step[2:], float(np.vdot(seen, wanted))
 
 
-def _agree(seen: np.ndarray, wanted: np.ndarray, least_detail: float) -> bool:
-    """Both are float [side, side, 3]. A small change of brightness or contrast is forgiven."""
+def _agreement(seen: np.ndarray, wanted: np.ndarray, least_detail: float) -> float | None:
+    """The mean gap, if both float [side, side, 3] agree. A small change of brightness or contrast is forgiven."""
     grey_seen, grey_wanted = seen @ _LUMINANCE, wanted @ _LUMINANCE
     gain = np.clip(grey_wanted.std() / (grey_seen.std() + 1e-6), 0.75, 1.33)
     difference = wanted - gain * seen
@@ -173,12 +183,13 @@ def _agree(seen: np.ndarray, wanted: np.ndarray, least_detail: float) -> bool:
     edges = np.minimum(_edges(grey_seen), _edges(grey_wanted))
     excess = (gap[1:-1, 1:-1] - 0.3 * edges).ravel()
     typical = np.partition(excess, -len(excess) // 10)[-len(excess) // 10]
-    return bool(
+    agree = (
         abs(offset) < 40
         and gap.mean() < _MEAN_ALLOWANCE
         and excess.max() < _SPOT_ALLOWANCE + 4 * np.clip(typical, 0, 4)
         and (edges > 8).mean() >= least_detail
     )
+    return float(gap.mean()) if agree else None
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:

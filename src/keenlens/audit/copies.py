@@ -1,14 +1,13 @@
 """Finding the exact and near copies in a set of pictures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image
 
-from keenlens.audit.alignment import Comparable, Likeness, compare_pictures, same_pixels
+from keenlens.audit.alignment import Comparable, Likeness, Match, compare_pictures, same_pixels
 from keenlens.datasets.splits import join_groups, link_equal, members
 from keenlens.features.library import Library, Survey
 from keenlens.features.looks import CLASS_TOKEN, MEAN_PATCH, STRONGEST_PATCH
@@ -20,7 +19,10 @@ _LEAST_SIMILARITY = np.array([0.75, 0.85, 0.9])
 _FIXED_CAMERA_SHARE = 0.1
 # Searching every crop of every picture is quadratic, so it is done within runs of this many.
 _CROP_SEARCH_ROWS = 1000
-_CROP_CANDIDATES = 8
+_CROP_CANDIDATES = 32
+# A crop is this close to its own frame, in grey levels, and at least half as far again from a look-alike.
+_CLOSE_GAP = 1.2
+_CLEAR_LEAD = 1.5
 _CROWD = 20
 
 Link = tuple[int, int]
@@ -46,7 +48,7 @@ def find_copies(survey: Survey, library: Library) -> Copies:
     if len(in_scenes) >= _FIXED_CAMERA_SHARE * search.count:
         # One camera's frames have nearly equal features, so their copies are looked for by pixels.
         search.compare_neighbours(search.sketches(), np.array([0.5]))
-        search.compare(search.likely_crops())
+        search.compare_crops()
     search.tell_frames_apart()
     return Copies(
         _without_crowds(search.sizes, search.exact, search.links(Likeness.WHOLE_COPY), search.telling_crops())
@@ -60,20 +62,16 @@ class _Search:
         self.count = len(survey.paths)
         self.sizes = [(facts.width, facts.height) for facts in survey.facts]
         self.exact = link_equal([facts.digest for facts in survey.facts])
-        self._compared = dict.fromkeys(self.exact, Likeness.WHOLE_COPY)
+        self._compared = dict.fromkeys(self.exact, Match(Likeness.WHOLE_COPY, 0))
         self._picture = lru_cache(maxsize=400)(lambda row: Comparable(library.thumbnail(survey.paths[row])))
 
     def links(self, *kinds: Likeness) -> list[Link]:
-        return [link for link, likeness in self._compared.items() if likeness in kinds]
+        return [link for link, match in self._compared.items() if match.likeness in kinds]
 
-    def likeness(self, first: int, second: int) -> Likeness:
+    def match(self, first: int, second: int) -> Match:
         if (link := (min(first, second), max(first, second))) not in self._compared:
             self._compared[link] = compare_pictures(self._picture(first), self._picture(second))
         return self._compared[link]
-
-    def compare(self, pairs: Iterable[Link]) -> None:
-        for pair in pairs:
-            self.likeness(*pair)
 
     def compare_neighbours(self, vectors: np.ndarray, least_similarity: np.ndarray) -> None:
         """A set of many copies fills its members' lists of neighbours, so it looks again outside itself."""
@@ -81,7 +79,8 @@ class _Search:
         while asking.any():
             near = nearest_others(vectors, len(least_similarity), sets)
             rows, ranks = np.nonzero((near.similarity >= least_similarity) & asking[:, None])
-            self.compare(zip(rows.tolist(), near.rows[rows, ranks].tolist(), strict=True))
+            for pair in zip(rows.tolist(), near.rows[rows, ranks].tolist(), strict=True):
+                self.match(*pair)
             before, sets = np.bincount(sets)[sets], self._sets()
             asking = np.bincount(sets)[sets] > np.maximum(before, len(least_similarity))
 
@@ -94,8 +93,8 @@ class _Search:
         folded = (small + small[:, :, ::-1])[:, :, :12].reshape(self.count, -1)
         return unit(folded - np.median(folded, axis=0))
 
-    def likely_crops(self) -> Iterator[Link]:
-        """Pairs each picture of an unusual size with the frames in which some window looks most like it."""
+    def compare_crops(self) -> None:
+        """Compare each picture of an unusual size with the frames in which some window looks most like it."""
         usual = Counter(self.sizes).most_common(1)[0][0]
         for rows in np.array_split(np.arange(self.count), -(-self.count // _CROP_SEARCH_ROWS)):
             frames = [row for row in rows.tolist() if self.sizes[row] == usual]
@@ -104,7 +103,9 @@ class _Search:
                 outlines = np.concatenate([self._picture(row).outlines for row in others]).T
                 fits = np.array([(self._picture(row).crops @ outlines).max(0) for row in frames])
                 for row, fit in zip(others, fits.reshape(len(frames), -1, 2).max(2).T, strict=True):
-                    yield from ((row, frames[best]) for best in np.argsort(-fit)[:_CROP_CANDIDATES])
+                    for best in np.argsort(-fit)[:_CROP_CANDIDATES]:
+                        if self.match(row, frames[best]).gap < _CLOSE_GAP:
+                            break
 
     def tell_frames_apart(self) -> None:
         """In a crowd that all line up, two pictures of one size are two shots unless they agree pixel for pixel."""
@@ -113,25 +114,23 @@ class _Search:
         for first, second in self.links(Likeness.CROPPED_COPY, Likeness.WHOLE_COPY):
             alike = crowded[first] and self.sizes[first] == self.sizes[second]
             if alike and not same_pixels(self._picture(first), self._picture(second)):
-                self._compared[first, second] = Likeness.SAME_SCENE
+                self._compared[first, second] = Match(Likeness.SAME_SCENE)
 
     def telling_crops(self) -> list[Link]:
-        """The crop links, without pictures that fit two different frames: they show only the background."""
+        """The crop links. One that fits two different frames keeps the clearly closer, or else neither."""
         crops = self.links(Likeness.CROPPED_COPY)
         partners = defaultdict(list)
         for first, second in crops:
             partners[first].append(second)
             partners[second].append(first)
-        background = {
-            row
-            for row, (first, *others) in partners.items()
-            if any(
-                self.sizes[first] == self.sizes[other] != self.sizes[row]
-                and self.likeness(first, other) < Likeness.CROPPED_COPY
-                for other in others
-            )
-        }
-        return [link for link in crops if background.isdisjoint(link)]
+        doubtful = set()
+        for row, fitting in partners.items():
+            (least_gap, closest), *others = sorted((self.match(row, other).gap, other) for other in fitting)
+            for gap, other in others:
+                frames = self.sizes[closest] == self.sizes[other] != self.sizes[row]
+                if frames and self.match(closest, other).likeness < Likeness.CROPPED_COPY:
+                    doubtful |= {(row, other)} if gap > _CLEAR_LEAD * least_gap else {(row, other), (row, closest)}
+        return [link for link in crops if doubtful.isdisjoint((link, link[::-1]))]
 
     def _sets(self) -> np.ndarray:
         return join_groups(self.count, self.links(Likeness.WHOLE_COPY, Likeness.CROPPED_COPY))

@@ -1,5 +1,8 @@
 """The command line. It imports nothing heavy until a command runs."""
 
+import io
+import sys
+
 import click
 
 from keenlens._version import __version__
@@ -10,6 +13,9 @@ from keenlens.cli import cleaning, experiments, prediction, training
 @click.version_option(__version__, prog_name="keenlens")
 def main() -> None:
     """Your own pictures in; an accurate, checked, deployable model out. Try: keenlens demo"""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot spell every label.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for _commands in (training.COMMANDS, prediction.COMMANDS, cleaning.COMMANDS, experiments.COMMANDS):
