@@ -55,11 +55,12 @@ def test_with_a_network_in_the_running_the_score_is_still_the_model_files(noisy,
     assert keenlens.predict(run, Image.effect_noise((200, 200), 90))[0].unsure
 
 
-def test_ctrl_c_between_attempts_ships_the_best_so_far(noisy, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
+@pytest.mark.parametrize(("trouble", "note"), [(KeyboardInterrupt, "interrupted"), (keenlens.TrainingError, "diverged")])
+def test_trouble_with_the_network_still_ships_the_best_so_far(noisy, monkeypatch, trouble, note):
+    def fail(*_):
+        raise trouble
 
-    monkeypatch.setattr(ladder, "choose_augmentation", interrupt)
+    monkeypatch.setattr(ladder, "tune", fail)
     run = keenlens.train(noisy, minutes=60)
-    assert "interrupted" in run.notes[-1]
+    assert note in run.notes[-1]
     assert len(keenlens.predict(run, noisy)) == 48

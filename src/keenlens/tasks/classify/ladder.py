@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from keenlens.datasets.splits import in_several_groups
+from keenlens.errors import TrainingError
 from keenlens.features.library import Library
 from keenlens.features.looks import STANDARD, Look
 from keenlens.model.runtime import Session
@@ -171,6 +172,8 @@ def fit_within(lesson: Lesson, library: Library, options: Options, folder: Path)
                 return replace(fit, details={**fit.details, **details})
             details, filters = details | describe_training(tuned.trained), first_filters(tuned.trained.network)
             note = "A network was trained, but did not beat frozen features on the same validation pictures."
+    except TrainingError:
+        note = "A network was tried, but its training diverged."
     except KeyboardInterrupt:
         note = "Training was interrupted, so this is the best model so far."
     fit = fit_frozen(lesson, [classifier.front for classifier in ladder.classifiers], options.seed)
