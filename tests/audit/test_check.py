@@ -47,6 +47,15 @@ def test_one_background_with_a_small_mark_is_no_copy(tmp_path):
     assert found(keenlens.check(tmp_path / "frames"), "duplicate") == []
 
 
+def test_shots_of_one_part_that_shifts_are_no_copies(tmp_path):
+    (tmp_path / "parts").mkdir()
+    for number in range(36):
+        shift = (3 * (number % 6), 3 * (number // 6))
+        scene(0).rotate(0.1 * number, translate=shift).save(tmp_path / f"parts/{number}.jpg", quality=90)
+    shutil.copy(tmp_path / "parts/0.jpg", tmp_path / "parts/again.jpg")
+    assert found(keenlens.check(tmp_path / "parts"), "duplicate") == [["0.jpg", "again.jpg"]]
+
+
 def test_poor_and_broken_pictures_are_found(pile):
     Image.new("RGB", (320, 240), "grey").save(pile / "blank.jpg")
     scene(20).filter(ImageFilter.GaussianBlur(5)).save(pile / "blurred.jpg")

@@ -55,7 +55,9 @@ def test_with_a_network_in_the_running_the_score_is_still_the_model_files(noisy,
     assert keenlens.predict(run, Image.effect_noise((200, 200), 90))[0].unsure
 
 
-@pytest.mark.parametrize(("trouble", "note"), [(KeyboardInterrupt, "interrupted"), (keenlens.TrainingError, "diverged")])
+@pytest.mark.parametrize(
+    ("trouble", "note"), [(KeyboardInterrupt, "interrupted"), (keenlens.TrainingError, "diverged")]
+)
 def test_trouble_with_the_network_still_ships_the_best_so_far(noisy, monkeypatch, trouble, note):
     def fail(*_):
         raise trouble

@@ -58,6 +58,7 @@ class _Loop:
         self.stepper = Stepper(network, exercise, hardware, recipe.batch, course.seed)
         self.phases = plan_phases(recipe, course.rate)
         self.averaged = copy.deepcopy(network) if recipe.average else network
+        self.followed = list(zip(self.averaged.state_dict().values(), network.state_dict().values(), strict=True))
         self.history = History()
         self.done = self.validation_seconds = 0.0
         self.losses: list[float] = []
@@ -126,7 +127,7 @@ class _Loop:
     def _average(self) -> None:
         steps = self.history.steps
         weight = 1 - (max(steps - _AVERAGE_EVERY, 0) / steps) ** _AVERAGE_POWER
-        for mean, latest in zip(self.averaged.state_dict().values(), self.network.state_dict().values(), strict=True):
+        for mean, latest in self.followed:
             mean.lerp_(latest, weight) if mean.is_floating_point() else mean.copy_(latest)
 
     @torch.no_grad()

@@ -33,6 +33,7 @@ class Stepper:
     def __init__(self, network: nn.Module, exercise: Exercise, hardware: Hardware, batch: int, seed: int) -> None:
         self._network, self._exercise, self._hardware, self._seed = network, exercise, hardware, seed
         self._scaler = hardware.scaler()
+        network.train()
         # Batches are evened out, since a last small one would upset batch normalisation.
         self.steps_an_epoch = max(1, len(exercise.rows) // max(batch, 2 * team.size()))
         self.network_seconds = 0.0
@@ -49,7 +50,8 @@ class Stepper:
         inputs, targets = self._exercise.batch(rows[mine], draws[mine].to(self._hardware.device))
 
         started = time.perf_counter()
-        self._network.train()
+        if not self._network.training:
+            self._network.train()
         with self._hardware.autocast():
             outputs = self._network(inputs)
         loss = self._exercise.loss(outputs.float(), targets) * (len(inputs) / len(rows))
@@ -61,7 +63,8 @@ class Stepper:
             _sum_over_processes([weight.grad for weight in self._network.parameters() if weight.grad is not None])
         self._scaler.step(optimiser)
         self._scaler.update()
-        optimiser.zero_grad()
+        # Keeping the gradients' memory makes a small network's step a tenth faster on a processor.
+        optimiser.zero_grad(set_to_none=False)
         return value
 
 

@@ -1,7 +1,8 @@
 """A front for marks too small to survive shrinking: the most unusual spots of a large view."""
 
 import numpy as np
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
 from keenlens.datasets.splits import members
 from keenlens.features.library import Library
@@ -29,11 +30,19 @@ _USUAL_SPOTS = 256
 _USUAL_PICTURES = 24
 
 
+class _AgainstSurroundings(nn.Module):
+    """Each cell less the mean around it, so that a mark looks the same on any background."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        around = functional.avg_pool2d(maps, 8, 4, 3, count_include_pad=False)
+        return maps - functional.interpolate(around, _GRID, mode="bilinear")
+
+
 def spot_front(study: Study, library: Library, chosen: np.ndarray) -> Front:
     """What is usual is measured on a few of the `chosen` rows, without their labels. A glance serves `unsure`."""
     trunk = load_trunk(_NETWORK, SIDE, pretrained=True)
     layers = (getattr(trunk, name) for name in ("conv1", "bn1", "act1", "maxpool", "layer1"))
-    first_block = nn.Sequential(Normalise(trunk), *layers, nn.AvgPool2d(2, 1))
+    first_block = nn.Sequential(Normalise(trunk), *layers, nn.AvgPool2d(2, 1), _AgainstSurroundings())
     graph = Graph(library.backbone(GLANCE))
     graph.rename("attention", "glance_attention")
     op = graph.op
