@@ -30,7 +30,7 @@ class Recipe:
     zoom: float = 1.0
     augment: Literal["none", "mirror", "photo", "any-way-up"] = "photo"
     balance: bool = True
-    batch: int = 16
+    batch: int = 32
     head_epochs: int = 0
     head_rate: float = 3e-3
     fit_head: bool = True

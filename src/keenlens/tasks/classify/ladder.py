@@ -34,7 +34,7 @@ _LEAST_MISTAKES = 2.5
 # If a network's own loss is this many times the frozen classifier's, a blend with it leads only by luck.
 _MOST_LAG = 1.25
 # It learns faster than ResNet-18 in a third of the file. With more epochs it only learns the pictures by heart.
-_NETWORK = Recipe(network="mobilenetv3_large_100.ra_in1k", rate=Rate(3e-4, 2e-3), keep="last", most_epochs=24)
+_NETWORK = Recipe(network="mobilenetv3_large_100.ra_in1k", batch=16, rate=Rate(3e-4, 2e-3), keep="last", most_epochs=24)
 
 
 @dataclass

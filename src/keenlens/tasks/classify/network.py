@@ -141,9 +141,11 @@ class Classifying:
         if not isinstance(network.head, nn.Linear):
             return
         rows = self.training[balanced_sample(self.targets[self.training], _HEAD_ROWS, seed=0)]
-        # Shuffled and in training mode, so that batch normalisation gives what it will give in the first step.
         rows = np.random.default_rng(0).permutation(rows)
-        embeddings, targets = self.embed(network.train(), rows, hardware).cpu().numpy(), self.targets[rows]
+        # A start that may ship keeps its pretrained batch statistics, which on photos beat a small set's own.
+        # Any other is fitted to what batch normalisation will give in the first step.
+        network.train(not (self.recipe.keep == "best" and self.recipe.pretrained and network.is_timm))
+        embeddings, targets = self.embed(network, rows, hardware).cpu().numpy(), self.targets[rows]
         centre = embeddings.mean(0)
         spread = np.square(embeddings - centre).sum(1).mean() + 1e-9
         centred = embeddings - centre

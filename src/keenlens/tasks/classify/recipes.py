@@ -12,7 +12,6 @@ RECIPES = {
     # The classic lesson, with everything that it did not use turned off.
     "resnet": Recipe(
         size=224,
-        batch=32,
         balance=False,
         fit_head=False,
         head_epochs=4,
