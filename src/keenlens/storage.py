@@ -5,7 +5,8 @@ import io
 import json
 import os
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,22 @@ def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> No
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(path, error) from error
+
+
+@contextmanager
+def lock_folder(folder: Path, lock_name: str, activity: str) -> Iterator[None]:
+    """Make `folder` and keep it for this job. `activity` tells a second job what the first is doing."""
+    from filelock import FileLock, Timeout
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / lock_name, blocking=False).acquire()
+    except Timeout as error:
+        raise OutputError(f"{folder}: another job is {activity}. Wait for it, or choose another folder.") from error
+    except OSError as error:
+        raise unwritable(folder, error) from error
+    with lock:
+        yield
 
 
 def unwritable(path: Path, error: OSError) -> OutputError:

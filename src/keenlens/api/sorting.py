@@ -4,10 +4,10 @@ import itertools
 from pathlib import Path
 
 from keenlens.errors import OutputError, UsageError
-from keenlens.media.files import read_file
+from keenlens.media.files import read_file, save_picture
 from keenlens.media.folder_names import name_folders
 from keenlens.results import Predictions
-from keenlens.storage import StrPath, write_csv, write_json, write_whole
+from keenlens.storage import StrPath, write_csv, write_json
 
 _COLUMNS = ("path", "label", "confidence", "unsure", "labels")
 _UNSURE, _NO_LABEL = "unsure", "no label"
@@ -57,10 +57,4 @@ def sort_pictures(result: Predictions, destination: Path) -> None:
         source = Path(entry.path)
         content = read_file(source)
         for folder in [_UNSURE] if entry.unsure else [folders[label] for label in entry.labels] or [_NO_LABEL]:
-            for number in itertools.count(1):
-                copy = destination / folder / (source.name if number == 1 else f"{source.stem}-{number}{source.suffix}")
-                if not copy.exists():
-                    write_whole(copy, content, durable=False)
-                    break
-                if copy.is_file() and copy.stat().st_size == len(content) and copy.read_bytes() == content:
-                    break
+            save_picture(destination / folder, source.stem, source.suffix, content)

@@ -9,7 +9,7 @@ from typing import Any
 
 from keenlens.downloads.limits import Limits
 from keenlens.progress import progress_bar
-from keenlens.storage import StrPath
+from keenlens.storage import StrPath, lock_folder
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ def fetch(
     """
     from keenlens.downloads.ledger import Ledger
     from keenlens.downloads.lists import read_lists
-    from keenlens.downloads.record import lock_folder
+    from keenlens.downloads.record import LOCK_NAME
     from keenlens.downloads.schedule import Schedule
     from keenlens.threads import run_in_own_loop
 
     limits = Limits(allow_private, timeout, max_megabytes, per_host, retries)
     listed = read_lists([Path(path) for path in ([lists] if isinstance(lists, str | os.PathLike) else lists)])
     folder = Path(out)
-    with lock_folder(folder):
+    with lock_folder(folder, LOCK_NAME, "fetching into it"):
         ledger = Ledger(folder, listed)
         ledger.write()
         try:

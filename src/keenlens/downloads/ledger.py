@@ -1,6 +1,5 @@
 """What has become of each listed row, in this run and earlier ones. Each picture is saved once, ever."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Sequence
@@ -9,9 +8,10 @@ from pathlib import Path
 
 from keenlens.downloads.lists import Listed
 from keenlens.downloads.outcomes import Outcome, SkipError
-from keenlens.downloads.pictures import remove_partial_files, save_picture, true_suffix
+from keenlens.downloads.pictures import remove_partial_files, true_suffix
 from keenlens.downloads.record import RECORD_NAME, Entry, Record, append_entries, read_record, write_record
 from keenlens.downloads.urls import shown_url
+from keenlens.media import files
 from keenlens.media.folder_names import name_folders
 
 
@@ -50,13 +50,13 @@ class Ledger:
     def keep(self, url: str, content: bytes) -> None:
         """Raises SkipError unless `content` is a picture."""
         rows = self.waiting[url]
-        digest = hashlib.sha256(content).hexdigest()
+        digest = files.digest(content)
         suffix = "" if digest in self._originals else true_suffix(content)
         with self._lock:
             if digest not in self._originals:
                 first = self.entries[rows[0]]
                 name = self._folders[first.label]
-                path = save_picture(self.path.parent / name, digest[:16], suffix, content)
+                path = files.save_picture(self.path.parent / name, digest[:16], suffix, content)
                 self._originals[digest] = replace(first, file=f"{name}/{path.name}")
             for index in rows:
                 self._settle(index, digest)

@@ -1,8 +1,6 @@
-"""Downloaded bytes to a file: only pictures, unchanged, named after their content."""
+"""Telling whether downloaded bytes are a picture, and clearing away those that were half written."""
 
 import io
-import itertools
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,8 +9,6 @@ from PIL import Image
 from keenlens.downloads.outcomes import SkipError
 from keenlens.errors import PictureError
 from keenlens.media.decode import load_picture
-from keenlens.media.files import read_file
-from keenlens.storage import write_whole
 
 # The pixels are thrown away. Asking for few lets a JPEG be read through at an eighth of its size.
 _LEAST_SIDE = 8
@@ -27,19 +23,6 @@ def true_suffix(content: bytes) -> str:
         raise SkipError("not_a_picture", str(error)) from error
     kind = str(Image.open(io.BytesIO(content)).format)
     return _SUFFIXES.get(kind, f".{kind.lower()}")
-
-
-def save_picture(folder: Path, stem: str, suffix: str, content: bytes) -> Path:
-    """Nothing is overwritten. A file with the same bytes, as a killed job may leave, is taken over."""
-    for number in itertools.count(1):
-        path = folder / (f"{stem}{suffix}" if number == 1 else f"{stem}-{number}{suffix}")
-        if not os.path.lexists(path):
-            write_whole(path, content, durable=False)
-            break
-        with suppress(PictureError):
-            if read_file(path) == content:
-                break
-    return path
 
 
 def remove_partial_files(folder: Path) -> None:

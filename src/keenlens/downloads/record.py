@@ -1,21 +1,18 @@
 """The record of a folder's downloads: a header line, then one JSON object for each listed URL."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from keenlens.downloads.outcomes import Outcome
-from keenlens.errors import DataError, OutputError
+from keenlens.errors import DataError
 from keenlens.media.folder_names import safe_name
 from keenlens.storage import check_format, encode, unwritable, write_whole
 
 RECORD_FORMAT = 1
 RECORD_NAME = "keenlens-fetch.jsonl"
-_LOCK_NAME = ".keenlens-fetch.lock"
+LOCK_NAME = ".keenlens-fetch.lock"
 
 
 @dataclass(frozen=True)
@@ -38,21 +35,6 @@ class Record:
 
     folders: dict[str, str]
     entries: list[Entry]
-
-
-@contextmanager
-def lock_folder(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK_NAME, blocking=False).acquire()
-    except Timeout as error:
-        raise OutputError(
-            f"{folder}: another job is fetching into it. Wait for it, or choose another folder."
-        ) from error
-    except OSError as error:
-        raise unwritable(folder, error) from error
-    with lock:
-        yield
 
 
 def read_record(path: Path) -> Record:

@@ -1,12 +1,15 @@
-"""Finding and reading the files that may be pictures."""
+"""Finding, reading and saving the files that may be pictures."""
 
 import hashlib
+import itertools
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from keenlens.errors import DataError, PictureError
+from keenlens.storage import write_whole
 
 MAX_FILE_BYTES = 512 * 2**20
 RUN_MARKER = "keenlens-run.json"
@@ -69,3 +72,16 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise PictureError(f"cannot be read: {error.strerror}") from error
+
+
+def save_picture(folder: Path, stem: str, suffix: str, content: bytes) -> Path:
+    """Nothing is overwritten. A file with the same bytes, as a killed job may leave, is taken over."""
+    for number in itertools.count(1):
+        path = folder / (f"{stem}{suffix}" if number == 1 else f"{stem}-{number}{suffix}")
+        if not os.path.lexists(path):
+            write_whole(path, content, durable=False)
+            break
+        with suppress(PictureError):
+            if read_file(path) == content:
+                break
+    return path

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from keenlens.datasets.delimited import Row, parse_rows, read_text
 from keenlens.errors import DataError, OutputError
 from keenlens.media.files import RUN_MARKER
+from keenlens.model.file import MODEL_NAME
 from keenlens.results import Inputs, Run, Score, Skipped
-from keenlens.storage import StrPath, check_format, unwritable, write_json
+from keenlens.storage import StrPath, check_format, lock_folder, unwritable, write_json
 
 RUN_FORMAT = 1
 METRICS_NAME = "metrics.json"
@@ -34,23 +35,20 @@ def claim_run_folder(out: StrPath | None, name: str, *, overwrite: bool = False)
             folder = _new_folder(folder, name)
         if not (folder / RUN_MARKER).exists() and any(_content(folder)):
             raise OutputError(f"{folder}: holds other files and is not a run. Choose a new or empty folder.")
-        lock = FileLock(folder / _LOCK_NAME, blocking=False).acquire()
-    except Timeout as error:
-        raise OutputError(f"{folder}: another job is writing here. Wait for it, or choose another folder.") from error
     except OSError as error:
         raise unwritable(folder, error) from error
-    try:
-        with lock:
-            if (folder / METRICS_NAME).exists() and not overwrite:
-                raise OutputError(f"{folder}: holds a finished run. Choose another folder, or pass --overwrite.")
-            write_json(folder / RUN_MARKER, {"format": RUN_FORMAT})
-            yield folder
-    finally:
-        if all(path.name == RUN_MARKER for path in _content(folder)):
-            with suppress(OSError):
-                for leftover in (RUN_MARKER, _LOCK_NAME):
-                    (folder / leftover).unlink(missing_ok=True)
-                folder.rmdir()
+    with ExitStack() as leaving, lock_folder(folder, _LOCK_NAME, "writing here"):
+        # Only the job that held the lock may tidy up, and only once it has let go.
+        leaving.callback(_remove_if_unused, folder)
+        if (folder / METRICS_NAME).exists() and not overwrite:
+            raise OutputError(f"{folder}: holds a finished run. Choose another folder, or pass --overwrite.")
+        write_json(folder / RUN_MARKER, {"format": RUN_FORMAT})
+        yield folder
+
+
+def folder_of(run: Path) -> Path:
+    """A run may be named by its folder or by its model file."""
+    return run.parent if run.name == MODEL_NAME else run
 
 
 def begin_writing(folder: Path) -> None:
@@ -91,6 +89,14 @@ def read_predictions(folder: Path) -> list[dict[str, str]]:
     if not {"sha256", "truth", "answer", "right", "loss", "group"} <= set(header.cells):
         raise DataError(f"{table}: has lost some of its columns. Train the run again.")
     return [{name: row.cell(column) for column, name in enumerate(header.cells)} for row in rows]
+
+
+def _remove_if_unused(folder: Path) -> None:
+    if all(path.name == RUN_MARKER for path in _content(folder)):
+        with suppress(OSError):
+            for leftover in (RUN_MARKER, _LOCK_NAME):
+                (folder / leftover).unlink(missing_ok=True)
+            folder.rmdir()
 
 
 def _content(folder: Path) -> list[Path]:

@@ -8,8 +8,7 @@ import numpy as np
 
 from keenlens.errors import DataError, UsageError
 from keenlens.intervals import paired_difference
-from keenlens.model.file import MODEL_NAME
-from keenlens.model.run_folder import read_metrics, read_predictions
+from keenlens.model.run_folder import folder_of, read_metrics, read_predictions
 from keenlens.report.charts import curves
 from keenlens.report.page import render
 from keenlens.results import Comparison, Difference, Score
@@ -18,7 +17,7 @@ from keenlens.storage import write_whole
 
 def compare_runs(runs: Sequence[Path], folder: Path) -> Comparison:
     """Each later run is tested against the first. The page goes into `folder`."""
-    runs = list(dict.fromkeys(Path(os.path.abspath(run.parent if run.name == MODEL_NAME else run)) for run in runs))  # noqa: PTH100
+    runs = list(dict.fromkeys(Path(os.path.abspath(folder_of(run))) for run in runs))  # noqa: PTH100
     if len(runs) < 2:
         raise UsageError("A comparison needs two different runs. Name another run's folder.")
     shared = Path(os.path.commonpath([run.parent for run in runs]))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from keenlens.results.scoring import Inputs
+from keenlens.results.scoring import Inputs, Reported
 from keenlens.wording import count
 
 
@@ -22,17 +22,13 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Reported):
     """What `check` found, most certain first."""
 
     findings: Sequence[Finding]
     inputs: Inputs
     notes: tuple[str, ...]
     folder: Path
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
 
     @property
     def verdict(self) -> str:

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from keenlens.results.scoring import Run, Score
+from keenlens.results.scoring import Reported, Run, Score
 from keenlens.wording import count
 
 
 @dataclass(frozen=True)
-class Rates:
+class Rates(Reported):
     """The suggested range, and the smoothed `losses` at each of the `rates`. `arguments` train with that range."""
 
     low: float
@@ -19,10 +19,6 @@ class Rates:
     losses: list[float] = field(repr=False)
     arguments: tuple[str, ...]
     folder: Path
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
 
     @property
     def verdict(self) -> str:
@@ -59,17 +55,13 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Reported):
     """By the name of each run: its `scores`, and its values of the `settings` that differ."""
 
     scores: dict[str, dict[str, Score]]
     settings: dict[str, dict[str, Any]]
     differences: list[Difference]
     folder: Path
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
 
     def to_dict(self) -> dict[str, Any]:
         runs = [

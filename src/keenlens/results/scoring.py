@@ -62,8 +62,18 @@ class Evaluation:
         }
 
 
+class Reported:
+    """A result whose `folder` holds a page."""
+
+    folder: Path
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+
 @dataclass(frozen=True, kw_only=True)
-class Run(Evaluation):
+class Run(Evaluation, Reported):
     """A finished training run. It can be passed wherever a run folder's path is expected."""
 
     folder: Path
@@ -71,10 +81,6 @@ class Run(Evaluation):
     @property
     def model(self) -> Path:
         return self.folder / "model.onnx"
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
 
     def __fspath__(self) -> str:
         return str(self.folder)

@@ -19,8 +19,11 @@ class Calibration:
     multi_label: bool
     loss: float
 
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        return self.gain * scores + self.bias
+
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return np.exp(_log_probabilities(self.gain * scores + self.bias, self.multi_label))
+        return np.exp(_log_probabilities(self.logits(scores), self.multi_label))
 
     def append_to(self, graph: Graph, scores: str) -> str:
         """Scores to logits."""

@@ -11,8 +11,8 @@ from safetensors.numpy import save
 from keenlens.errors import ModelError
 from keenlens.features.looks import CLASS_TOKEN, Look
 from keenlens.features.neighbours import search, unit
-from keenlens.model.file import MODEL_NAME, open_model
-from keenlens.model.run_folder import EXAMPLES_NAME, WEIGHTS_NAME, read_metrics
+from keenlens.model.file import open_model
+from keenlens.model.run_folder import EXAMPLES_NAME, WEIGHTS_NAME, folder_of, read_metrics
 from keenlens.storage import check_format
 from keenlens.training.recipe import Recipe
 
@@ -60,7 +60,7 @@ class Earlier:
 
 
 def read_earlier(run: Path) -> Earlier:
-    folder = run.parent if run.name == MODEL_NAME else run
+    folder = folder_of(run)
     metrics, metadata = read_metrics(folder), open_model(folder).metadata
     recipe = Recipe().override(metrics["recipe"]) if metrics.get("recipe") else None
     examples = None if recipe else _read_examples(folder / EXAMPLES_NAME)

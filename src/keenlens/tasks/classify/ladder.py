@@ -125,14 +125,13 @@ class _Ladder:
         size = 112 if look.zoom > 1 else min(max(look.side - 56, 160), 320)
         return replace(_NETWORK, size=size, zoom=look.zoom, augment=augment, views=views)
 
-    def wins(self, tuned: Tuned, validation: np.ndarray) -> bool:
+    def wins(self, tuned: Tuned, partition: Partition) -> bool:
         """Whether a network, blended with the best frozen classifier, beats that classifier alone."""
-        targets, multi_label = self.lesson.targets[validation], self.lesson.study.multi_label
+        targets, multi_label = self.lesson.targets[partition.validation], self.lesson.study.multi_label
         blend, recipe = tuned.decision.calibration, tuned.trained.recipe
         wrong = _wrong(blend.probabilities(tuned.validation_scores), targets, self.lesson)
         self.note(f"{recipe.network} at {recipe.size} px, blended with the best above", wrong.mean(), blend.loss)
-        place = np.searchsorted(np.flatnonzero(self.choosing), validation)
-        rival = calibrate(self.best.head.held_out[place], targets, multi_label).loss
+        rival = calibrate(self.best.head.held_out[partition.validation_places], targets, multi_label).loss
         return blend.loss < rival and calibrate(tuned.own_scores, targets, multi_label).loss < _MOST_LAG * rival
 
     def why_no_network(self, partition: Partition | None) -> str | None:
@@ -167,7 +166,7 @@ def fit_within(lesson: Lesson, library: Library, options: Options, folder: Path)
             tuned = tune(
                 lesson, partition, ladder.network_recipe(), options, folder, ladder.best, ladder.finishing_seconds
             )
-            if ladder.wins(tuned, partition.validation):
+            if ladder.wins(tuned, partition):
                 fit = tuned.answer(lesson, partition)
                 return replace(fit, details={**fit.details, **details})
             details, filters = details | describe_training(tuned.trained), first_filters(tuned.trained.network)

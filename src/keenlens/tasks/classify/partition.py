@@ -23,6 +23,11 @@ class Partition:
     scored: np.ndarray
     method: str
 
+    @property
+    def validation_places(self) -> np.ndarray:
+        """Where the validation rows stand among the learned ones."""
+        return np.searchsorted(np.union1d(self.training, self.validation), self.validation)
+
     def learned(self, rows: int) -> np.ndarray:
         """bool [rows]."""
         return np.isin(np.arange(rows), np.concatenate([self.training, self.validation]))

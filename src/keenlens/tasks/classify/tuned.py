@@ -114,8 +114,7 @@ def tune(
     embeddings = np.concatenate([trained.embeddings, *(output["embedding"] for output in outputs)])
     if partner:
         calibration = partner.decision.calibration
-        place = np.searchsorted(np.flatnonzero(partition.learned(len(lesson.targets))), partition.validation)
-        validation_scores = own_scores + calibration.gain * partner.head.held_out[place] + calibration.bias
+        validation_scores = own_scores + calibration.logits(partner.head.held_out[partition.validation_places])
         scores = graph.op("Add", scores, calibration.append_to(graph, frozen_scores))
         embedding, embeddings = frozen_embedding, partner.front.outputs["features"][rows, CLASS_TOKEN]
     judged = np.arange(len(rows)) >= len(trained.references)
