@@ -6,7 +6,7 @@ from torch import nn
 
 from keenlens.tasks.classify.network import Classifier, Classifying
 from keenlens.training.hardware import Hardware
-from keenlens.training.recipe import Recipe
+from keenlens.tasks.classify.settings import ClassifierRecipe
 
 CPU = Hardware(torch.device("cpu"), None)
 QUICK = {"size": 32, "epochs": 2, "batch": 8, "precision": "float32"}
@@ -20,7 +20,7 @@ def tiny_trunk(*extra):
 
 def colours(**settings):
     """A network, and the exercise of telling reddish noise from greenish."""
-    recipe = Recipe(size=16, batch=8, epochs=4).override(settings)
+    recipe = ClassifierRecipe(size=16, batch=8, epochs=4).override(settings)
     targets = np.eye(2, dtype=bool)[np.arange(64) % 2]
     pictures = np.random.default_rng(0).integers(0, 200, (64, 16, 16, 3), np.uint8)
     pictures[..., :2] += (40 * targets[:, None, None]).astype(np.uint8)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         Comparison,
         Evaluation,
         Finding,
+        Placement,
+        Placements,
         Prediction,
         Predictions,
         Rates,
@@ -40,6 +42,8 @@ _HOMES = {
         "Comparison",
         "Evaluation",
         "Finding",
+        "Placement",
+        "Placements",
         "Prediction",
         "Predictions",
         "Rates",
@@ -52,9 +56,9 @@ _HOMES = {
 
 __all__ = [
     "Audit", "Comparison", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError",
-    "OutputError", "PictureError", "Prediction", "Predictions", "Rates", "Reviewed", "Run", "Score", "Sweep",
-    "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "evaluate", "fetch", "find_lr", "load",
-    "predict", "review", "torch_dataset", "train",
+    "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reviewed", "Run",
+    "Score", "Sweep", "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "evaluate", "fetch",
+    "find_lr", "load", "predict", "review", "torch_dataset", "train",
 ]  # fmt: skip
 
 

@@ -1,10 +1,11 @@
-"""How far a measured share can be trusted."""
+"""How far a measured share or mean can be trusted."""
 
 import numpy as np
 
 from keenlens.results import Score
 
 _Z = 1.96
+_FLIPS = 4000
 
 
 def share_with_interval(successes: np.ndarray, groups: np.ndarray) -> Score:
@@ -32,3 +33,24 @@ def paired_difference(successes: np.ndarray, others: np.ndarray, groups: np.ndar
         chances = (np.pad(chances, (0, lead)) + np.pad(chances, (lead, 0))) / 2
     totals = 2 * np.arange(len(chances)) - (len(chances) - 1)
     return float(leads.sum() / len(groups)), float(chances[np.abs(totals) >= abs(leads.sum())].sum())
+
+
+def mean_with_interval(errors: np.ndarray, groups: np.ndarray) -> Score:
+    """The mean of positive `errors` with a 95% interval, widened as far as a group's rows err together."""
+    mean, group = float(errors.mean()), np.unique(groups, return_inverse=True)[1]
+    variance = 0.0
+    for sums in (errors - mean, np.bincount(group, errors - mean)):
+        if (free := len(sums) - 1) > 0:
+            # Student's quantile, to 2% from three groups up.
+            student = _Z + 2.4 / free + 4.2 / free**2
+            variance = max(variance, student**2 * np.square(sums).sum() * len(sums) / free)
+    # Errors have a long tail, so the interval is symmetric in their logarithm. One sample gives a factor of 3.
+    ratio = np.exp(min(variance**0.5 / max(errors.sum(), 1e-12), 3)) if len(errors) > 1 else 3
+    return Score(mean, float(mean / ratio), float(mean * ratio))
+
+
+def paired_mean(gains: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
+    """The mean of `gains`, and its two-sided p-value from random flips of each group's sign."""
+    leads, random = np.bincount(np.unique(groups, return_inverse=True)[1], gains), np.random.default_rng(0)
+    totals = np.array([leads @ random.choice((-1, 1), len(leads)) for _ in range(_FLIPS)])
+    return float(gains.mean()), float((1 + (np.abs(totals) >= abs(leads.sum()) - 1e-12).sum()) / (1 + _FLIPS))

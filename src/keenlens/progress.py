@@ -6,9 +6,10 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count, islice
 from typing import TypeVar
 
 log = logging.getLogger("keenlens")
@@ -55,20 +56,24 @@ def catching_interrupt() -> Iterator[Callable[[], bool]]:
         signal.signal(signal.SIGINT, earlier)
 
 
-def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
-    """`map` in order, on one thread a core, never far ahead of the consumer."""
-    if len(items) <= 1:
+def map_on_cores(
+    work: Callable[[Item], Result], items: Iterable[Item], title: str, total: int | None = None
+) -> Iterator[Result]:
+    """`map` in order, on one thread a core. A stream, of about `total` items, is read only a little ahead."""
+    threads = core_count()
+    total, ahead = (len(items), 16 * threads) if isinstance(items, Sized) else (total or 2, 2 * threads)
+    if isinstance(items, Sized) and total <= 1:
         yield from map(work, items)
         return
-    threads = core_count()
-    pool = ThreadPoolExecutor(threads)
+    pool, waiting = ThreadPoolExecutor(threads), iter(items)
     running: deque[Future[Result]] = deque()
     try:
-        with progress_bar(title, len(items)) as show:
-            for done in range(len(items)):
-                ahead = items[done + len(running) : done + 16 * threads]
-                running.extend(pool.submit(work, item) for item in ahead)
+        with progress_bar(title, total) as show:
+            for done in count(1):
+                running.extend(pool.submit(work, item) for item in islice(waiting, ahead - len(running)))
+                if not running:
+                    break
                 yield running.popleft().result()
-                show(done + 1)
+                show(done)
     finally:
         pool.shutdown(cancel_futures=True)

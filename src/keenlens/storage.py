@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from keenlens.errors import KeenlensError, OutputError
 
@@ -34,14 +34,15 @@ def encode(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> None:
-    """Replace `path` in one step. `durable` also waits for the disk, so that a power cut leaves it whole."""
+@contextmanager
+def writing_whole(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a file that replaces `path` in one step. `durable` also waits for the disk, against a power cut."""
     partial = path.with_name(f".keenlens-{secrets.token_hex(6)}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as file:
-                file.write(encode(content) if isinstance(content, str) else content)
+                yield file
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())
@@ -50,6 +51,11 @@ def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> No
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(path, error) from error
+
+
+def write_whole(path: Path, content: bytes | str, *, durable: bool = True) -> None:
+    with writing_whole(path, durable=durable) as file:
+        file.write(encode(content) if isinstance(content, str) else content)
 
 
 @contextmanager
@@ -77,13 +83,17 @@ def write_json(path: Path, content: object) -> None:
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Write a table in which text that a spreadsheet would run as a formula is marked with an apostrophe."""
+    write_whole(path, format_csv(rows))
+
+
+def format_csv(rows: Iterable[Sequence[object]]) -> str:
+    """A table in which text that a spreadsheet would run as a formula is marked with an apostrophe."""
     table = io.StringIO()
     csv.writer(table).writerows(
         [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row]
         for row in rows
     )
-    write_whole(path, table.getvalue())
+    return table.getvalue()
 
 
 def unmark_formula(cell: str) -> str:

@@ -17,9 +17,9 @@ def listing(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
-def percent(fraction: float) -> str:
-    """Whole percent, with a decimal where rounding would claim all or none."""
-    rounded = f"{fraction:.0%}"
+def percent(fraction: float, decimals: int = 0) -> str:
+    """With a decimal where whole percent would claim all or none."""
+    rounded = f"{fraction:.{decimals}%}"
     return f"{min(max(fraction, 0.001), 0.999):.1%}" if rounded in ("0%", "100%") and 0 < fraction < 1 else rounded
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from keenlens.datasets import Origin, read_dataset
+from keenlens.datasets import Origin
 from keenlens.datasets.samples import Split
 from keenlens.model.run_folder import claim_run_folder, finish_run
 from keenlens.report.charts import line_chart
@@ -14,7 +14,7 @@ from keenlens.report.comparison import compare_runs
 from keenlens.report.page import render
 from keenlens.results import Comparison, Rates
 from keenlens.storage import StrPath, write_whole
-from keenlens.tasks import task_function
+from keenlens.tasks import infer_task, task_function
 from keenlens.training import require_torch, team
 from keenlens.training.options import Options
 
@@ -27,7 +27,7 @@ def find_lr(
     data: StrPath,
     *,
     out: StrPath | None = None,
-    task: str = "classify",
+    task: str | None = None,
     recipe: str | None = None,
     settings: Mapping[str, object] | None = None,
     network: "nn.Module | None" = None,
@@ -39,10 +39,11 @@ def find_lr(
     require_torch()
     origin, start = Origin(Path(data)), None if from_run is None else Path(from_run)
     options = Options(seed=seed, recipe=recipe, settings=settings or {}, network=network, from_run=start)
+    task = infer_task(origin.data, task)
 
     def job() -> Rates:
         with claim_run_folder(out, f"{origin.name}-rates", overwrite=overwrite) as folder:
-            test = task_function(task, "find_lr")(origin.read(), options)
+            test = task_function(task, "find_lr")(task_function(task, "read")(origin), options)
             chosen = {**options.settings, "rate": f"{test.low:g}:{test.high:g}"}
             flags = [
                 ("--recipe", recipe),
@@ -76,7 +77,7 @@ def torch_dataset(
     split: Split | None = None,
     size: int = 224,
     transform: Callable[[Image.Image], Any] | None = None,
-    task: str = "classify",
+    task: str | None = None,
 ) -> "Dataset[tuple[Any, Any]]":
     """The readable, labelled pictures of `data`, with corrections applied, as (picture, target) pairs.
 
@@ -84,4 +85,5 @@ def torch_dataset(
     The result has `classes`, `paths` and `skipped`.
     """
     require_torch()
-    return task_function(task, "torch_dataset")(read_dataset(Path(data)), split, size, transform)
+    task = infer_task(Path(data), task)
+    return task_function(task, "torch_dataset")(task_function(task, "read")(Origin(Path(data))), split, size, transform)

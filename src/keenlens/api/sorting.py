@@ -6,10 +6,11 @@ from pathlib import Path
 from keenlens.errors import OutputError, UsageError
 from keenlens.media.files import read_file, save_picture
 from keenlens.media.folder_names import name_folders
-from keenlens.results import Predictions
+from keenlens.results import Prediction, Predictions
 from keenlens.storage import StrPath, write_csv, write_json
 
 _COLUMNS = ("path", "label", "confidence", "unsure", "labels")
+_OWN_BEGINNINGS = (",".join(_COLUMNS).encode(), b'{\n  "predictions"', b"path,unsure,left,", b"scorer,keenlens,")
 _UNSURE, _NO_LABEL = "unsure", "no label"
 
 
@@ -24,12 +25,12 @@ def check_outputs(out: StrPath | None, overwrite: bool) -> None:
         )
     if path.is_file() and not overwrite:
         with path.open("rb") as file:
-            if file.read(64).startswith((",".join(_COLUMNS).encode(), b'{\n  "predictions"')) or not file.tell():
+            if file.read(64).startswith(_OWN_BEGINNINGS) or not file.tell():
                 return
         raise OutputError(f"{path}: exists and does not hold predictions. Choose another name, or pass --overwrite.")
 
 
-def write_predictions(path: Path, result: Predictions) -> None:
+def write_predictions(path: Path, result: Predictions[Prediction]) -> None:
     if path.suffix.lower() == ".json":
         write_json(path, result.to_dict())
         return
@@ -48,7 +49,7 @@ def write_predictions(path: Path, result: Predictions) -> None:
     write_csv(path, itertools.chain([header], rows))
 
 
-def sort_pictures(result: Predictions, destination: Path) -> None:
+def sort_pictures(result: Predictions[Prediction], destination: Path) -> None:
     """Copy, never move or replace. A picture that is already in its place is left there."""
     if not all(Path(entry.path).is_file() for entry in result):
         raise UsageError("Only files can be copied into folders. Give paths, not pictures in memory.")

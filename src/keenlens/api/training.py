@@ -1,7 +1,7 @@
 """Training one model, or a sweep of them."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,10 +14,10 @@ from keenlens.progress import log
 from keenlens.report.comparison import compare_runs
 from keenlens.results import Run, Sweep
 from keenlens.storage import StrPath
-from keenlens.tasks import task_function
+from keenlens.tasks import infer_task, task_function
 from keenlens.training import team
 from keenlens.training.options import Options
-from keenlens.training.recipe import Recipe, sweep
+from keenlens.training.recipe import sweep
 
 if TYPE_CHECKING:
     from torch import nn
@@ -28,7 +28,8 @@ def train(
     *,
     out: StrPath | None = None,
     test: StrPath | None = None,
-    task: str = "classify",
+    task: str | None = None,
+    points: str | int | Sequence[str | int] | None = None,
     group_by: GroupBy | None = None,
     recall: float | None = None,
     positive: str | None = None,
@@ -40,12 +41,13 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Run:
-    """Train on `data`, a folder with one folder a class or a table of paths and labels.
+    """Train on `data`, a folder or a file of labels, from which the `task` is inferred: "classify" or "points".
 
     The run goes to `out`, or to a new folder under `runs/`. It is scored on `test`, else on the data's own test
     or validation split, else on pictures that it holds out. `group_by` names the folders whose pictures stay on
     one side of every split: "subfolder" for CLASS/GROUP/ and "parent" for GROUP/CLASS/. `recall` sets a threshold
-    that finds that share of the class `positive`, by default the rarest.
+    that finds that share of the class `positive`, by default the rarest. `points` are the ones to learn, by name or
+    number; by default all.
 
     `minutes` is a budget to spend where it helps. `recipe` trains a network instead, with `settings` overriding
     its own; a list of values makes a `Sweep`. `network` is a PyTorch module to train a copy of, from normalised
@@ -56,14 +58,16 @@ def train(
         seed=seed,
         recall=recall,
         positive=positive,
+        points=tuple(str(points).split(",") if isinstance(points, str | int) else points or ()),
         minutes=minutes,
         recipe=recipe,
         network=network,
         from_run=None if from_run is None else Path(from_run),
     )
     combinations = sweep(settings or {})
+    task = infer_task(origin.data, task)
     for combination in combinations:
-        Recipe(head_epochs=1).override(combination)
+        task_function(task, "recipes")().override(combination)
 
     def job() -> Run:
         with claim_run_folder(out, origin.name, overwrite=overwrite) as folder:
@@ -76,7 +80,7 @@ def train(
 
 def train_into(folder: Path, origin: Origin, task: str, options: Options) -> Run:
     """Train in a folder that is already claimed."""
-    run: Run = task_function(task, "train")(origin.read(), folder, options)
+    run: Run = task_function(task, "train")(task_function(task, "read")(origin), folder, options)
     run = replace(run, details=run.details | {"origin": origin.to_dict()})
     finish_run(folder, run.to_dict())
     return run
@@ -95,7 +99,7 @@ def _sweep_into(
     for name, combination in zip(names, combinations, strict=True):
         log.info("Run %d of %d: %s", len(runs) + len(failures) + 1, len(names), name)
         place, own = folder / folders[name], replace(options, settings=combination, started=time.monotonic())
-        request = repr((origin, replace(own, started=0)))
+        request = repr((origin, replace(own, started=0), *own.points))
         if (
             not overwrite
             and (place / METRICS_NAME).exists()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, group_option, overwrite_option, run_option, test_option
+from keenlens.cli.terminal import command, group_option, overwrite_option, run_option, task_option, test_option
 from keenlens.downloads import Fetched, Limits
 from keenlens.wording import command_line, count
 
@@ -56,6 +56,7 @@ def fetch(**arguments: Any) -> Fetched:
 @click.argument("data")
 @run_option
 @test_option
+@task_option
 @group_option
 @overwrite_option
 def check(**arguments: Any) -> "Audit":
@@ -65,11 +66,13 @@ def check(**arguments: Any) -> "Audit":
 
 @command(_describe_review)
 @click.argument("data", metavar="DATA|RUN")
+@task_option
+@click.option("--model", metavar="RUN", help="A keypoint model that proposes points.  [default: RUN's own]")
 @group_option
 @click.option("--port", default=0, type=click.IntRange(0, 65535), metavar="N", help="[default: any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
 def review(**arguments: Any) -> "Reviewed":
-    """Keep, drop and label pictures on a local page. No file is moved or deleted."""
+    """Keep, drop and label pictures, or place points, on a local page. No file is moved or deleted."""
     return keenlens.review(**arguments)
 
 

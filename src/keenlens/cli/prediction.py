@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, describe_evaluation, describe_skipped, overwrite_option
-from keenlens.wording import percent
+from keenlens.cli.terminal import command, describe_evaluation, describe_skipped, overwrite_option, say
+from keenlens.storage import format_csv
+from keenlens.wording import count, percent
 
 if TYPE_CHECKING:
-    from keenlens.results import Evaluation, Predictions
+    from keenlens.results import Evaluation, Placements, Predictions
 
 
-def _describe_predictions(result: "Predictions") -> Iterator[str]:
+def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
     options = click.get_current_context().params
+    if isinstance(result, keenlens.Placements):
+        yield from _describe_placements(result, options["draw"])
+        return
     written = [path for path in (options["out"], options["copy_to"]) if path]
     if written:
         tally = Counter(label for entry in result for label in (["unsure"] if entry.unsure else entry.labels))
@@ -28,15 +32,42 @@ def _describe_predictions(result: "Predictions") -> Iterator[str]:
     yield from (f"Wrote {path}" for path in written)
 
 
+def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[str]:
+    from keenlens.tasks.points.tables import picture_rows, video_rows
+
+    if written := [*result.tables, *filter(None, [drawn])]:
+        frames = sum(map(len, result.videos.values()))
+        seen = [
+            count(number, noun) for number, noun in ((len(result.pictures), "picture"), (frames, "frame")) if number
+        ]
+        yield f"Found {count(sum(not entry.unsure for entry in result), 'subject')} in {' and '.join(seen)}."
+        yield from describe_skipped(result.inputs)
+        yield from (f"Wrote {path}" for path in written)
+        return
+    for rows in [
+        *[picture_rows(result)] * bool(result.pictures),
+        *(video_rows(result, name) for name in result.videos),
+    ]:
+        yield from format_csv(rows).splitlines()
+    for line in describe_skipped(result.inputs):
+        say(line, error=True)
+
+
 @command(_describe_predictions)
 @click.argument("model")
 @click.argument("pictures", metavar="INPUT...", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="Write the predictions to a .csv or .json file.")
 @click.option("--copy-to", metavar="DIR", help="Copy the pictures into one folder a label, and unsure ones apart.")
+@click.option("--box", metavar="L,T,R,B", multiple=True, help="Place points in this box.  [default: find the subjects]")
+@click.option("--boxes", metavar="LABELS", help="Take each picture's boxes from these labels.")
+@click.option("--draw", metavar="DIR|FILE", help="Write copies of the pictures and videos with the points drawn.")
 @overwrite_option
-def predict(**arguments: Any) -> "Predictions":
-    """Label files and folders with MODEL, a run folder or its model.onnx."""
-    return keenlens.predict(**arguments)
+def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predictions[Any]":
+    """Run MODEL, a run folder or its model.onnx, on files, folders and, for points, videos."""
+    if box and boxes:
+        raise keenlens.UsageError("Give either --box or --boxes.")
+    given: Any = [text.split(",") for text in box] or boxes
+    return keenlens.predict(boxes=given, **arguments)
 
 
 @command(describe_evaluation)

@@ -23,6 +23,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
 run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
 test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
+task_option = click.option("--task", metavar="NAME", help="classify or points.  [default: as the labels are]")
 group_option = click.option(
     "--group-by",
     type=click.Choice(["subfolder", "parent"]),
@@ -41,8 +42,10 @@ def _read_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]
 
 def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
     options = (
-        click.option("--task", default="classify", metavar="NAME", help="What to learn.  [default: classify]"),
-        click.option("--recipe", metavar="NAME", help="Train a network: finetune or resnet."),
+        task_option,
+        click.option(
+            "--recipe", metavar="NAME", help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18."
+        ),
         click.option(
             "--set",
             "settings",
@@ -69,7 +72,7 @@ def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[...,
             try:
                 result = job(**arguments)
             except KeenlensError as error:
-                _say(f"Error: {error}", error=True)
+                say(f"Error: {error}", error=True)
                 if as_json:
                     click.echo(json.dumps({"error": str(error)}))
                 raise SystemExit(2 if isinstance(error, UsageError) else 1) from error
@@ -78,7 +81,7 @@ def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[...,
             if team.rank():
                 return
             for line in [json.dumps(result.to_dict())] if as_json else describe(result):
-                _say(line)
+                say(line)
 
         made = click.command()(run)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."))
@@ -112,9 +115,9 @@ def describe_skipped(inputs: "Inputs") -> Iterator[str]:
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage(), error=True)
+        say(record.getMessage(), error=True)
 
 
-def _say(line: str, *, error: bool = False) -> None:
+def say(line: str, *, error: bool = False) -> None:
     """File names and labels cannot steer the terminal."""
     click.echo(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], line), err=error)

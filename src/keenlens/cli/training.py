@@ -44,10 +44,11 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 @group_option
 @click.option("--recall", type=float, metavar="SHARE", help="Find this share of one class, such as 0.95.")
 @click.option("--positive", metavar="CLASS", help="The class that --recall is for.  [default: the rarest]")
+@click.option("--points", metavar="NAMES", help="Learn only these, such as nose or 36-47,30.  [default: all]")
 @recipe_options
 @overwrite_option
 def train(**arguments: Any) -> "Run":
-    """Train a model on DATA: one folder a class, or a table of paths and labels."""
+    """Train a model on DATA: one folder a class, a table of paths and labels, or point labels."""
     return keenlens.train(**arguments)
 
 

@@ -1,12 +1,24 @@
 """Finding the file that a label table means."""
 
+import math
 import os
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import product, takewhile
 from pathlib import Path
 
-from keenlens.media.files import walk_files
+from keenlens.media.files import is_picture, walk_files
+
+
+@dataclass(frozen=True)
+class Found:
+    """`certainty` counts the folders at the end of the path that are as the labels say."""
+
+    path: Path
+    certainty: float
 
 
 class Locator:
@@ -29,6 +41,36 @@ class Locator:
         matches = [path for path in self._by_name.get(wanted[-1], ()) if _fold(path)[-len(wanted) :] == wanted]
         return matches[0] if len(matches) == 1 else None
 
+    def find_picture(self, names: Sequence[str], labels: Path) -> Found | None:
+        """The picture that the file `labels` means by one of `names`, which may lack the suffix.
+
+        A path may also start at a folder above, as a project's root, or on another machine.
+        """
+        near, part = labels.parent, labels.stem.rpartition("_")[2]
+        starts = (
+            near,
+            self._folder,
+            *(near / up for up in ("..", "../images", f"../{part}", f"../images/{part}", "../..")),
+        )
+        wanted = [Path(name.replace("\\", "/")) for name in names if name.strip("./\\")]
+        for name, start in product(filter(is_picture, wanted), starts):
+            if os.path.isfile(path := os.path.normpath(start / name)):  # noqa: PTH113
+                return Found(Path(path), math.inf)
+        for name in wanted:
+            candidates = self._pictures_by_stem.get(_fold(name.with_suffix("") if is_picture(name) else name)[-1], ())
+            ranked = sorted(((_likeness(path, near, name), path) for path in candidates), reverse=True)
+            if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):
+                return Found(ranked[0][1], ranked[0][0][0])
+        return None
+
+    @cached_property
+    def _pictures_by_stem(self) -> dict[str, list[Path]]:
+        index = defaultdict(list)
+        for paths in self._by_name.values():
+            for path in filter(is_picture, paths):
+                index[_fold(path.with_suffix(""))[-1]].append(path)
+        return index
+
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
         index = defaultdict(list)
@@ -39,3 +81,10 @@ class Locator:
 
 def _fold(path: Path) -> tuple[str, ...]:
     return tuple(unicodedata.normalize("NFC", part).casefold() for part in path.parts)
+
+
+def _likeness(path: Path, near: Path, name: Path) -> tuple[int, bool, bool]:
+    """How many folders at the end of `name` match, whether it is beside the labels, and whether the suffix matches."""
+    folders = zip(reversed(_fold(path.parent)), reversed(_fold(near / name.parent)), strict=False)
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], folders))
+    return shared, path.parent == near, path.suffix.lower() == name.suffix.lower()

@@ -9,6 +9,7 @@ from keenlens.datasets.delimited import Row, column_name, parse_rows, read_text
 from keenlens.datasets.locate import Locator
 from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, Split
 from keenlens.errors import DataError
+from keenlens.media.files import is_picture
 from keenlens.results import Skipped
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
@@ -33,7 +34,6 @@ LABEL_NAMES = ("label", *PLURAL_LABEL_NAMES, "class", "classname", "category", "
 SPLIT_COLUMN_NAMES = ("split", "set", "subset", "partition", "isvalid")
 GROUP_NAMES = ("group", "groupid", "patient", "patientid", "subject", "subjectid", "site", "siteid")
 
-_PICTURE_NAME = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|gif|hei[cf]|avif|p[bgp]m|mpo)$", re.IGNORECASE)
 _FLAGS = {
     "1": True,
     "1.0": True,
@@ -76,7 +76,12 @@ def read_table(table: Path) -> Dataset:
             reason += "Paths are read relative to the table's folder."
             skipped.append(Skipped(str(table.parent / name), reason))
             continue
-        sample = Sample(path, labels, _read_split(table, row, columns), row.cell(columns.group) or None)
+        sample = Sample(
+            path,
+            labels,
+            read_split(table, row, columns.header, columns.split) or "train",
+            row.cell(columns.group) or None,
+        )
         if earlier := samples.get(path):
             if earlier.split != sample.split:
                 raise DataError(f'{table}, row {row.number}: "{name}" is in two splits. Keep it in one.')
@@ -94,7 +99,7 @@ def _find_columns(table: Path, rows: list[Row], locator: Locator) -> tuple[_Colu
             (index, column)
             for index, row in enumerate(rows[:100])
             for column, cell in enumerate(row.cells)
-            if _PICTURE_NAME.search(cell) or locator.is_file(cell)
+            if is_picture(cell) or locator.is_file(cell)
         ),
         (None, 0),
     )
@@ -159,13 +164,13 @@ def _label_separators(cells: set[str], plural: bool) -> str:
     return " " if alone and (all(alone) or (plural and any(alone))) else "[;|]"
 
 
-def _read_split(table: Path, row: Row, columns: _Columns) -> Split:
-    value = row.cell(columns.split).lower()
-    if column_name(columns.header.cell(columns.split)) == "isvalid" and value in _FLAGS:
+def read_split(table: Path, row: Row, header: Row, column: int | None) -> Split | None:
+    value = row.cell(column).lower()
+    if column_name(header.cell(column)) == "isvalid" and value in _FLAGS:
         return "val" if _FLAGS[value] else "train"
     if value and value not in SPLIT_NAMES:
         raise DataError(f'{table}, row {row.number}: the split "{value}" is unknown. Use train, val or test.')
-    return SPLIT_NAMES[value or "train"]
+    return SPLIT_NAMES.get(value)
 
 
 def _settle_empty_labels(samples: tuple[Sample, ...], columns: _Columns) -> tuple[Sample, ...]:

@@ -3,18 +3,31 @@
 import hashlib
 import itertools
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from keenlens.errors import DataError, PictureError
-from keenlens.storage import write_whole
+from keenlens.storage import StrPath, write_whole
 
 MAX_FILE_BYTES = 512 * 2**20
 RUN_MARKER = "keenlens-run.json"
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
+_PICTURE_NAME = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|gif|hei[cf]|avif|p[bgp]m|mpo)$", re.IGNORECASE)
+_VIDEO_NAME = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|wmv|mts|m2ts|ogv|flv|3gp)$", re.IGNORECASE)
+
+
+def is_picture(name: StrPath) -> bool:
+    """By the suffix alone."""
+    return bool(_PICTURE_NAME.search(os.fspath(name)))
+
+
+def is_video(name: StrPath) -> bool:
+    """By the suffix alone."""
+    return bool(_VIDEO_NAME.search(os.fspath(name)))
 
 
 def require_path(path: Path) -> None:

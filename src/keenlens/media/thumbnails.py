@@ -14,11 +14,11 @@ def shrink(image: Image.Image, side: int = THUMBNAIL_SIDE) -> Image.Image:
     return image.resize(size, Image.Resampling.BILINEAR)
 
 
-def make_thumbnail(image: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
+def make_thumbnail(image: Image.Image, side: int = THUMBNAIL_SIDE, quality: int = 85) -> bytes:
     small = shrink(image, side)
     small.info.clear()
     content = io.BytesIO()
-    small.save(content, "JPEG", quality=85)
+    small.save(content, "JPEG", quality=quality)
     return content.getvalue()
 
 

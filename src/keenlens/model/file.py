@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import onnx
 from google.protobuf.message import DecodeError, Message
@@ -22,7 +23,7 @@ class Metadata:
     """Stored one property a field: text as it is, anything else as JSON.
 
     `least_side` is the shrinking rule's setting. `trained_on` holds the start of the SHA-256 of each
-    training file, so that `evaluate` can tell them from unseen ones.
+    training file, so that `evaluate` can tell them from unseen ones. `details` is the task's own.
     """
 
     task: str
@@ -30,16 +31,20 @@ class Metadata:
     backbone: str
     backbone_licence: str
     least_side: int
-    multi_label: bool
-    recall_class: str
     trained_on: list[str]
+    multi_label: bool = False
+    recall_class: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ModelFile:
+    """`companions` is where a task keeps the further stages that it has opened."""
+
     path: Path
     metadata: Metadata
     session: Session
+    companions: dict[str, Any] = field(default_factory=dict)
 
 
 def fingerprint(digest: str) -> str:
@@ -56,8 +61,8 @@ def serialise_model(model: onnx.ModelProto, metadata: Metadata) -> bytes:
     return model.SerializeToString()
 
 
-def open_model(path: Path) -> ModelFile:
-    """Open a model file, or the one in a run folder."""
+def open_model(path: Path, task: str | None = None) -> ModelFile:
+    """Open a model file, or the one in a run folder. With a `task`, a model for another is refused."""
     path = path / MODEL_NAME if path.is_dir() else path
     if not path.is_file():
         raise ModelError(f"{path}: does not exist. Give a finished run's folder or its {MODEL_NAME}.")
@@ -67,8 +72,10 @@ def open_model(path: Path) -> ModelFile:
     try:
         model = onnx.load_model_from_string(path.read_bytes())
         metadata = _read_metadata(path, model)
-    except (DecodeError, KeyError, ValueError) as error:
+    except (DecodeError, KeyError, TypeError, ValueError) as error:
         raise ModelError(damaged) from error
+    if task not in (None, metadata.task):
+        raise ModelError(f'{path}: is a model for the task "{metadata.task}". Give one for "{task}".')
     if any(tensor.external_data or tensor.data_location for tensor in _tensors(model)):
         raise ModelError(f"{path}: refers to other files, which a keenlens model never does. Do not use it.")
     try:
@@ -81,8 +88,9 @@ def _read_metadata(path: Path, model: onnx.ModelProto) -> Metadata:
     stored = {entry.key: entry.value for entry in model.metadata_props}
     check_format(path, json.loads(stored["keenlens_format"]), MODEL_FORMAT, ModelError)
     values = {
-        field.name: stored[field.name] if field.type is str else json.loads(stored[field.name])
-        for field in fields(Metadata)
+        one.name: stored[one.name] if one.type is str else json.loads(stored[one.name])
+        for one in fields(Metadata)
+        if one.name in stored
     }
     return Metadata(**values)
 
@@ -92,7 +100,7 @@ def _tensors(message: Message) -> Iterator[onnx.TensorProto]:
     if isinstance(message, onnx.TensorProto):
         yield message
         return
-    for field, value in message.ListFields():
-        if field.message_type is not None:
+    for kind, value in message.ListFields():
+        if kind.message_type is not None:
             for child in [value] if isinstance(value, Message) else value:
                 yield from _tensors(child)

@@ -61,6 +61,9 @@ class Graph:
     def slice(self, value: str, axis: int, start: int, stop: int = 2**31) -> str:
         return self.op("Slice", value, [start], [stop], [axis])
 
+    def split(self, value: str, axis: int, lengths: list[int]) -> list[str]:
+        return self.op_with_results(len(lengths), "Split", value, lengths, axis=axis)
+
     def constant(self, value: Operand) -> str:
         if isinstance(value, str):
             return value

@@ -22,6 +22,7 @@ PREDICTIONS_NAME = "predictions.csv"
 WEIGHTS_NAME = "weights.safetensors"
 EXAMPLES_NAME = "examples.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
+FINDER_NAME = "finder.onnx"
 _LOCK_NAME = ".lock"
 
 
@@ -53,7 +54,7 @@ def folder_of(run: Path) -> Path:
 
 def begin_writing(folder: Path) -> None:
     """Mark the run unfinished, so that an old `metrics.json` never stands beside a new model."""
-    for name in (METRICS_NAME, WEIGHTS_NAME, EXAMPLES_NAME):
+    for name in (METRICS_NAME, WEIGHTS_NAME, EXAMPLES_NAME, FINDER_NAME):
         (folder / name).unlink(missing_ok=True)
 
 
@@ -82,11 +83,11 @@ def read_run(folder: Path) -> Run:
     return Run(folder=folder, task=task, verdict=verdict, scores=scores, inputs=inputs, notes=notes, details=stored)
 
 
-def read_predictions(folder: Path) -> list[dict[str, str]]:
-    """A run's held-out answers, by column name."""
+def read_predictions(folder: Path, *columns: str) -> list[dict[str, str]]:
+    """A run's held-out answers, by column name. It must have these `columns`."""
     table = folder / PREDICTIONS_NAME
     header, *rows = parse_rows(read_text(table), table) or [Row(0, ())]
-    if not {"sha256", "truth", "answer", "right", "loss", "group"} <= set(header.cells):
+    if not {*columns} <= set(header.cells):
         raise DataError(f"{table}: has lost some of its columns. Train the run again.")
     return [{name: row.cell(column) for column, name in enumerate(header.cells)} for row in rows]
 

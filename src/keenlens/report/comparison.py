@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from keenlens.errors import DataError, UsageError
-from keenlens.intervals import paired_difference
+from keenlens.intervals import paired_difference, paired_mean
 from keenlens.model.run_folder import folder_of, read_metrics, read_predictions
 from keenlens.report.charts import curves
 from keenlens.report.page import render
@@ -34,7 +35,7 @@ def compare_runs(runs: Sequence[Path], folder: Path) -> Comparison:
             name: {key: Score(**score) for key, score in stored["scores"].items()} for name, stored in metrics.items()
         },
         settings={name: {key: one.get(key) for key in differing} for name, one in settings.items()},
-        differences=[_difference(name, first, named, len(others)) for name in others],
+        differences=[_difference(name, first, named, len(others), metrics) for name in others],
         folder=folder,
     )
     histories = {name: stored["training"] for name, stored in metrics.items() if "training" in stored}
@@ -43,12 +44,25 @@ def compare_runs(runs: Sequence[Path], folder: Path) -> Comparison:
     return comparison
 
 
-def _difference(name: str, against: str, runs: dict[str, Path], tests: int) -> Difference:
-    """On the pictures that both runs held out under the same label."""
-    own, base = ({(row["sha256"], row["truth"]): row for row in read_predictions(runs[run])} for run in (name, against))
+def _difference(name: str, against: str, runs: dict[str, Path], tests: int, metrics: dict[str, Any]) -> Difference:
+    """On the samples that both runs held out under the same label."""
+    if metrics[name]["task"] != metrics[against]["task"]:
+        return Difference(name, against, 0, None, None)
+    column = "right" if metrics[name]["task"] == "classify" else "error"
+    own, base = (
+        {(row["sha256"], row["truth"]): row for row in read_predictions(runs[run], "sha256", "truth", "group", column)}
+        for run in (name, against)
+    )
     if not (keys := [key for key in base if key in own]):
         return Difference(name, against, 0, None, None)
-    right, base_right = (np.array([rows[key]["right"].lower() == "true" for key in keys]) for rows in (own, base))
-    gain, chance = paired_difference(right, base_right, np.array([base[key]["group"] for key in keys]))
+    mine, theirs, groups = (
+        np.array([rows[key][kind] for key in keys]) for rows, kind in ((own, column), (base, column), (base, "group"))
+    )
+    if column == "right":
+        gain, chance = paired_difference(np.char.lower(mine) == "true", np.char.lower(theirs) == "true", groups)
+    else:
+        gain, chance = paired_mean(theirs.astype(float) - mine.astype(float), groups)
     # Bonferroni's correction: among many runs, one will look better by luck.
-    return Difference(name, against, len(keys), gain, min(1.0, chance * tests))
+    return Difference(
+        name, against, len(keys), gain, min(1.0, chance * tests), "accuracy" if column == "right" else column
+    )

@@ -1,6 +1,7 @@
 """Rendering a self-contained page. Everything that a template is given is escaped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -12,6 +13,14 @@ from keenlens.storage import StrPath
 from keenlens.wording import command_line, count, percent
 
 _PACKAGE = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Step:
+    """Something to do next, with the arguments of the command that does it."""
+
+    advice: str
+    command: Sequence[object] = ()
 
 
 def render(template: str, source: Path, thumbnail: Callable[[Path], bytes] | None = None, **context: object) -> str:
@@ -28,6 +37,7 @@ def render(template: str, source: Path, thumbnail: Callable[[Path], bytes] | Non
     )
     pages.filters.update(
         thumbnail=lambda path: thumbnail and data_uri(thumbnail(Path(path)), "jpeg"),
+        jpeg=lambda content: data_uri(content, "jpeg"),
         png=png_uri,
         heat_map=heat_map,
         short=short,

@@ -2,10 +2,10 @@
 
 from keenlens.results.cleaning import Audit, Finding, Reviewed
 from keenlens.results.experiments import Comparison, Difference, Rates, Sweep
-from keenlens.results.predicting import Prediction, Predictions
+from keenlens.results.predicting import Placement, Placements, Prediction, Predictions
 from keenlens.results.scoring import Evaluation, Inputs, Run, Score, Skipped
 
 __all__ = [
-    "Audit", "Comparison", "Difference", "Evaluation", "Finding", "Inputs", "Prediction", "Predictions", "Rates",
-    "Reviewed", "Run", "Score", "Skipped", "Sweep",
+    "Audit", "Comparison", "Difference", "Evaluation", "Finding", "Inputs", "Placement", "Placements", "Prediction",
+    "Predictions", "Rates", "Reviewed", "Run", "Score", "Skipped", "Sweep",
 ]  # fmt: skip

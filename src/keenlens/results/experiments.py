@@ -30,13 +30,14 @@ class Rates(Reported):
 
 @dataclass(frozen=True)
 class Difference:
-    """The `gain` in accuracy of `run` on the `samples` that both held out. Without any, it and `p_value` are None."""
+    """How much better `run` is on the `samples` that both held out. Without any, `gain` and `p_value` are None."""
 
     run: str
     against: str
     samples: int
     gain: float | None
     p_value: float | None
+    measure: str = "accuracy"
 
     @property
     def more_than_noise(self) -> bool:
@@ -46,12 +47,15 @@ class Difference:
     def verdict(self) -> str:
         if self.gain is None:
             return f"{self.run} and {self.against} held out no picture in common, so they cannot be tested."
-        lead = (
-            f"{abs(100 * self.gain):.1f} points {'above' if self.gain > 0 else 'below'}" if self.gain else "level with"
-        )
+        if not self.gain:
+            lead = "is level with"
+        elif self.measure == "accuracy":
+            lead = f"is {abs(100 * self.gain):.1f} points {'above' if self.gain > 0 else 'below'}"
+        else:
+            lead = f"has {abs(100 * self.gain):.2f} points {'less' if self.gain > 0 else 'more'} error than"
         outcome = "more than noise" if self.more_than_noise else "within noise"
-        pictures = count(self.samples, "picture")
-        return f"{self.run} is {lead} {self.against} on the same {pictures}: {outcome} (p = {self.p_value:.2g})."
+        pictures = count(self.samples, "picture" if self.measure == "accuracy" else "subject")
+        return f"{self.run} {lead} {self.against} on the same {pictures}: {outcome} (p = {self.p_value:.2g})."
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,21 @@ class Score:
     high: float
 
     @property
+    def _decimals(self) -> int:
+        """As many as it takes to tell the interval's ends apart."""
+        width = self.high - self.low
+        return (0 < width < 0.03 or 0 < self.low < self.high < 0.2) + (0 < width < 0.005)
+
+    @property
+    def rounded(self) -> str:
+        return percent(self.value, self._decimals)
+
+    @property
     def interval(self) -> str:
-        return f"{percent(self.low)[:-1]}–{percent(self.high)}"
+        return f"{percent(self.low, self._decimals)[:-1]}–{percent(self.high, self._decimals)}"
 
     def __str__(self) -> str:
-        return f"{self.value:.1%} ({self.interval})"
+        return f"{self.value:.{max(self._decimals, 1)}%} ({self.interval})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from keenlens.errors import UsageError
 
-TASKS = ("classify",)
+TASKS = ("classify", "points")
 
 
 def task_function(task: str, verb: str) -> Callable[..., Any]:
@@ -14,3 +15,10 @@ def task_function(task: str, verb: str) -> Callable[..., Any]:
     if task not in TASKS:
         raise UsageError(f'The task "{task}" is unknown. This keenlens has: {", ".join(TASKS)}.')
     return getattr(import_module(f"keenlens.tasks.{task}.{verb}"), verb)
+
+
+def infer_task(data: Path, asked: str | None) -> str:
+    """The task that was `asked` for, or else the one that the labels are for."""
+    from keenlens.datasets.points import holds_points
+
+    return asked or ("points" if holds_points(data) else "classify")

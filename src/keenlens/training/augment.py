@@ -1,6 +1,7 @@
 """Augmenting a whole batch with one resampling."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -48,15 +49,25 @@ def augment(pictures: Tensor, draws: Tensor, augmentation: Augmentation) -> Tens
     pixels = pictures.permute(0, 3, 1, 2).contiguous().float()
     if augmentation == Augmentation():
         return pixels
-    count, _, height, width = pixels.shape
-    across, down = ((2 * torch.arange(side, device=draws.device) + 1) / side - 1 for side in (width, height))
-    by_x, by_y, shift = draw_windows(draws, augmentation).unbind(2)
+    return recolour(
+        resample(pixels, draw_windows(draws, augmentation), pixels.shape[2:], "reflection"), draws, augmentation
+    )
+
+
+def resample(pixels: Tensor, windows: Tensor, shape: Sequence[int], outside: str) -> Tensor:
+    """What `windows` [n, 2, 3] show of float `pixels` [n, 3, rows, columns], at this height and width."""
+    down, across = ((2 * torch.arange(side, device=windows.device) + 1) / side - 1 for side in shape)
+    by_x, by_y, shift = windows.unbind(2)
     # The grid as a sum of a row and a column, which is several times faster than affine_grid's matrix product.
     grid = (by_x[..., None] * across)[:, :, None] + (by_y[..., None] * down + shift[..., None])[..., None]
-    pixels = functional.grid_sample(pixels, grid.permute(0, 2, 3, 1), padding_mode="reflection", align_corners=False)
-    brightness, contrast = (1 + augmentation.light * (2 * draws[:, 7:9] - 1)).view(count, 2, 1, 1).unbind(1)
-    saturation = (1 + augmentation.saturation * (2 * draws[:, 9] - 1)).view(count, 1, 1)
-    # Brightness, contrast and saturation together are one affine map of the colours.
+    return functional.grid_sample(pixels, grid.permute(0, 2, 3, 1), padding_mode=outside, align_corners=False)
+
+
+def recolour(pixels: Tensor, draws: Tensor, augmentation: Augmentation) -> Tensor:
+    """Change the brightness, contrast and saturation of float [n, 3, height, width]. It uses draws 7 to 9."""
+    brightness, contrast = (1 + augmentation.light * (2 * draws[:, 7:9] - 1)).view(-1, 2, 1, 1).unbind(1)
+    saturation = (1 + augmentation.saturation * (2 * draws[:, 9] - 1)).view(-1, 1, 1)
+    # Together they are one affine map of the colours.
     colours = brightness * contrast * (saturation * torch.eye(3, device=draws.device) + (1 - saturation) / 3)
     offset = brightness * (1 - contrast) * 128
-    return torch.baddbmm(offset, colours, pixels.flatten(2)).clamp_(0, 255).view(count, 3, height, width)
+    return torch.baddbmm(offset, colours, pixels.flatten(2)).clamp_(0, 255).view(pixels.shape)

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 
 import onnx
 import torch
@@ -12,16 +13,28 @@ from keenlens.model.graph import OPSET, Graph
 
 
 def append_network(graph: Graph, network: onnx.ModelProto, value: str) -> list[str]:
-    """Apply an exported network to `value`, and return the names of its outputs."""
-    exported = onnx.compose.add_prefix(network, "network/").graph
-    graph.proto.graph.node.append(onnx.helper.make_node("Identity", [value], [exported.input[0].name]))
-    graph.proto.graph.node.extend(exported.node)
-    graph.proto.graph.initializer.extend(exported.initializer)
+    """Apply an exported network to `value`, and return the names of its outputs. Every use shares its weights."""
+    own = graph.proto.graph
+    prefix = f"network{len(own.node)}/"
+    exported = onnx.compose.add_prefix(network, prefix).graph
+    own.node.append(onnx.helper.make_node("Identity", [value], [exported.input[0].name]))
+    held = {tensor.name for tensor in own.initializer}
+    for tensor in network.graph.initializer:
+        if (name := f"weights/{tensor.name}") not in held:
+            own.initializer.add().CopyFrom(tensor)
+            own.initializer[-1].name = name
+        own.node.append(onnx.helper.make_node("Identity", [name], [prefix + tensor.name]))
+    own.node.extend(exported.node)
     return [output.name for output in exported.output]
 
 
-def export_network(network: nn.Module, shape: tuple[int, ...], *, traced: bool = True) -> onnx.ModelProto:
-    """Tracing takes under a second. The exporter built on `torch.export` takes several, and knows more operators."""
+def export_network(
+    network: nn.Module, shape: tuple[int, ...], *, traced: bool = True, free: Sequence[int] = ()
+) -> onnx.ModelProto:
+    """Tracing takes under a second. The exporter built on `torch.export` takes several, and knows more operators.
+
+    `free` lists the axes of the input that may have any length, and needs tracing.
+    """
     content = io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -30,6 +43,8 @@ def export_network(network: nn.Module, shape: tuple[int, ...], *, traced: bool =
                 (torch.zeros(shape),),
                 content if traced else None,  # type: ignore[arg-type]
                 dynamo=not traced,
+                input_names=["pixels"],
+                dynamic_axes={"pixels": {axis: f"axis{axis}" for axis in free}} if free else None,
                 opset_version=OPSET,
                 verbose=False,
             )

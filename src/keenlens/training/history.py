@@ -1,6 +1,6 @@
 """What a run of the loop records."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class History:
     kept: int = 0
     interrupted: bool = False
     resumed_from: int = 0
+
+    def describe(self, hardware: object) -> dict[str, object]:
+        """As a run stores it."""
+        return asdict(self) | {"hardware": str(hardware)}
 
 
 @dataclass(frozen=True)

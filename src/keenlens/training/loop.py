@@ -43,6 +43,7 @@ class Course:
     seconds: float | None = None
     checkpoint: Path | None = None
     key: str = ""
+    title: str = "Training"
 
 
 def run_loop(network: nn.Module, exercise: Exercise, course: Course, hardware: Hardware) -> History:
@@ -73,7 +74,7 @@ class _Loop:
             # The start may be the best there is: a fitted head, or an earlier run.
             self._validate()
         earlier, first_loss, smooth_loss = history.seconds, None, 0.0
-        with catching_interrupt() as interrupted, progress_bar(f"Training on {self.hardware}", 1) as show:
+        with catching_interrupt() as interrupted, progress_bar(f"{self.course.title} on {self.hardware}", 1) as show:
             while self.done < 1 and not history.interrupted:
                 if self.done >= self.phase.end - 1e-9:
                     self._begin(self.phases[-1])

@@ -12,7 +12,7 @@ from keenlens.features.weights import Weights
 _MOST_FILTERS = 64
 
 
-def load_trunk(name: str, size: int, *, pretrained: bool) -> nn.Module:
+def load_trunk(name: str, size: int, *, pretrained: bool, grey: bool = False) -> nn.Module:
     """The timm network `name` without its classifier, for pictures `size` pixels square."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import timm
@@ -26,6 +26,8 @@ def load_trunk(name: str, size: int, *, pretrained: bool) -> nn.Module:
         near = ", ".join(timm.list_pretrained(f"{name.partition('.')[0][:6]}*")[:5]) or "resnet18.tv_in1k"
         raise UsageError(f'timm has no pretrained network "{name}". Try {near}.')
     options: dict[str, object] = {"img_size": size} if about.fixed_input_size else {}
+    if grey:
+        options["in_chans"] = 1
     if pretrained:
         weights = Weights(str(about.hf_hub_id), "main", about.license or "").locate()
         options["pretrained_cfg_overlay"] = {"file": str(weights), "custom_load": False}
@@ -54,10 +56,12 @@ class Normalise(nn.Module):
     scale: Tensor
     shift: Tensor
 
-    def __init__(self, trunk: nn.Module) -> None:
+    def __init__(self, trunk: nn.Module, *, grey: bool = False) -> None:
         super().__init__()
         about = getattr(trunk, "pretrained_cfg", {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)})
         mean, deviation = (torch.tensor(about[key]).view(1, -1, 1, 1) for key in ("mean", "std"))
+        if grey:
+            mean, deviation = mean.mean(1, keepdim=True), deviation.mean(1, keepdim=True)
         self.register_buffer("scale", 1 / (255 * deviation), persistent=False)
         self.register_buffer("shift", -mean / deviation, persistent=False)
 

@@ -12,6 +12,9 @@ from keenlens.errors import UsageError
 if TYPE_CHECKING:
     from torch import nn
 
+# The name of the network in a recipe that trains the user's module.
+OWN_NETWORK = "own module"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -20,6 +23,7 @@ class Options:
     seed: int = 0
     recall: float | None = None
     positive: str | None = None
+    points: tuple[str | int, ...] = field(default=(), repr=False)
     minutes: float | None = None
     recipe: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)

@@ -1,10 +1,13 @@
 """Pictures decoded once, at the size that a network trains on."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from keenlens.errors import DataError, PictureError
 from keenlens.progress import map_on_cores
@@ -31,16 +34,27 @@ def allocate(shape: tuple[int, ...], dtype: type) -> np.ndarray:
         raise unwritable(cache_folder(), error) from error
 
 
-def hold_pictures(paths: Sequence[Path], prepare: Callable[[Path], np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """uint8 [len(paths), *shape]."""
-    held = allocate((len(paths), *shape), np.uint8)
+def hold_pictures(
+    paths: Sequence[Path], prepare: Callable[[Path, list[int]], ArrayLike], shape: tuple[int, ...]
+) -> np.ndarray:
+    """uint8 [len(paths), *shape]. `prepare` is called once for each file, with the rows that it fills."""
+    held, rows = allocate((len(paths), *shape), np.uint8), defaultdict(list)
+    for row, path in enumerate(paths):
+        rows[path].append(row)
 
-    def hold(row: int) -> None:
-        try:
-            held[row] = prepare(paths[row])
-        except PictureError as error:
-            raise DataError(f"{paths[row]}: {error}. It must stay readable, on every machine that trains.") from error
+    def hold(path: Path) -> None:
+        with staying_readable(path):
+            held[rows[path]] = prepare(path, rows[path])
 
-    for _ in map_on_cores(hold, range(len(paths)), f"Decoding {len(paths):,} pictures"):
+    for _ in map_on_cores(hold, list(rows), f"Decoding {len(rows):,} pictures"):
         pass
     return held
+
+
+@contextmanager
+def staying_readable(path: Path) -> Iterator[None]:
+    """For a picture that has been read once already."""
+    try:
+        yield
+    except PictureError as error:
+        raise DataError(f"{path}: {error}. It must stay readable, on every machine that trains.") from error

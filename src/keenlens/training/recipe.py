@@ -3,10 +3,12 @@
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, get_args, get_origin
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from keenlens.errors import UsageError
+
+Number = TypeVar("Number", int, float)
 
 
 @dataclass(frozen=True)
@@ -20,46 +22,47 @@ class Rate:
         return f"{self.high:g}" if self.low == self.high else f"{self.low:g}:{self.high:g}"
 
 
+def within(default: Number, least: float, most: float) -> Number:
+    """A setting with a range."""
+    return field(default=default, metadata={"range": (least, most)})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """`docs/training.md` explains each setting. A `rate` of None is found by the range test."""
+    """The settings of every task, which `docs/training.md` explains. A `rate` of None is found by the range test."""
 
     network: str = "resnet18.tv_in1k"
     pretrained: bool = True
-    size: int = 160
-    zoom: float = 1.0
-    augment: Literal["none", "mirror", "photo", "any-way-up"] = "photo"
-    balance: bool = True
-    batch: int = 32
-    head_epochs: int = 0
-    head_rate: float = 3e-3
-    fit_head: bool = True
-    epochs: int = 8
-    most_epochs: int = 10_000
+    size: int = within(160, 8, 2048)
+    batch: int = within(32, 2, 4096)
+    head_epochs: int = within(0, 0, 10_000)
+    head_rate: float = within(3e-3, 1e-9, 1e3)
+    epochs: int = within(8, 0, 10_000)
+    most_epochs: int = within(10_000, 1, 10_000)
     rate: Rate | None = Rate(3e-5, 3e-4)
-    freeze: float = 0.0
-    optimiser: Literal["adamw", "sgd"] = "adamw"
-    weight_decay: float = 0.01
-    schedule: Literal["cosine", "one-cycle", "constant"] = "cosine"
-    warm_up: float = 0.1
-    smoothing: float = 0.1
+    freeze: float = within(0.0, 0, 1)
+    optimiser: Literal["adamw", "sgd", "muon"] = "adamw"
+    weight_decay: float = within(0.01, 0, 10)
+    schedule: Literal["cosine", "one-cycle", "linear", "constant"] = "cosine"
+    warm_up: float = within(0.1, 0, 0.9)
     average: bool = True
     keep: Literal["best", "last"] = "best"
-    views: int = 2
+    views: int = within(2, 1, 8)
     precision: Literal["auto", "float32"] = "auto"
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            if not least <= getattr(self, name) <= most:
-                raise UsageError(f"The setting {name} cannot be {getattr(self, name)}. Give {least:g} to {most:g}.")
+        for setting in fields(self):
+            value, (least, most) = getattr(self, setting.name), setting.metadata.get("range", (None, None))
+            if least is not None and not least <= value <= most:
+                raise UsageError(f"The setting {setting.name} cannot be {value}. Give {least:g} to {most:g}.")
         if self.rate and not 0 < self.rate.low <= self.rate.high < math.inf:
             raise UsageError(f"The rate cannot be {self.rate}. Give one above 0, or a range such as 1e-4:1e-3.")
         if not self.head_epochs + self.epochs:
             raise UsageError("The settings epochs and head_epochs are both 0. Raise one of them.")
 
-    def override(self, settings: Mapping[str, object]) -> "Recipe":
+    def override(self, settings: Mapping[str, object]) -> Self:
         """Values may be text, as on the command line."""
-        kinds = {field.name: field.type for field in fields(self)}
+        kinds = {setting.name: setting.type for setting in fields(self)}
         changes = {}
         for given, value in settings.items():
             if (name := given.replace("-", "_")) not in kinds:
@@ -72,20 +75,6 @@ class Recipe:
         return vars(self) | {"rate": str(self.rate or "auto")}
 
 
-_RANGES = {
-    "size": (8, 2048),
-    "zoom": (1, 8),
-    "views": (1, 8),
-    "batch": (2, 4096),
-    "head_epochs": (0, 10_000),
-    "head_rate": (1e-9, 1e3),
-    "epochs": (0, 10_000),
-    "most_epochs": (1, 10_000),
-    "freeze": (0, 1),
-    "weight_decay": (0, 10),
-    "warm_up": (0, 0.9),
-    "smoothing": (0, 0.9),
-}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 MOST_SWEPT = 100
 

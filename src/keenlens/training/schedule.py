@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from keenlens.training.muon import Muon
 from keenlens.training.recipe import Rate, Recipe
 
 _DEPTHS = 6
@@ -35,7 +36,8 @@ def rate_factor(recipe: Recipe, done: float) -> float:
         return 0.04 + 0.96 * ((1 - math.cos(math.pi * rise)) / 2 if recipe.schedule == "one-cycle" else rise)
     if recipe.schedule == "constant":
         return 1.0
-    return (1 + math.cos(math.pi * (done - recipe.warm_up) / (1 - recipe.warm_up))) / 2
+    fallen = (done - recipe.warm_up) / (1 - recipe.warm_up)
+    return 1 - fallen if recipe.schedule == "linear" else (1 + math.cos(math.pi * fallen)) / 2
 
 
 def make_optimiser(network: nn.Module, recipe: Recipe, phase: Phase) -> torch.optim.Optimizer:
@@ -58,7 +60,7 @@ def make_optimiser(network: nn.Module, recipe: Recipe, phase: Phase) -> torch.op
     ]
     if recipe.optimiser == "sgd":
         return torch.optim.SGD(groups, momentum=0.9, fused=True)
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    return (Muon if recipe.optimiser == "muon" else torch.optim.AdamW)(groups, betas=(0.9, 0.99), fused=True)
 
 
 def set_rates(optimiser: torch.optim.Optimizer, factor: float, one_cycle: bool = False) -> None:

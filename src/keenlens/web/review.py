@@ -1,11 +1,8 @@
-"""The review page's routes. Pictures are asked for by number, so no request can name a file."""
+"""The page that reviews a classifier's pictures."""
 
-import asyncio
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any, get_args
-
-from aiohttp import web
 
 from keenlens.datasets.samples import Action
 from keenlens.errors import UsageError
@@ -13,53 +10,19 @@ from keenlens.features.library import Library
 from keenlens.media.decode import load_picture
 from keenlens.media.thumbnails import make_thumbnail
 from keenlens.tasks.classify.review import Choice, Desk
-from keenlens.web.local import serve_locally
+from keenlens.web.pages import serve_page
 
-_STATIC = Path(__file__).parent / "static"
-_FILES = {
-    "": _STATIC / "review.html",
-    "review.css": _STATIC / "review.css",
-    "review.js": _STATIC / "review.js",
-    "theme.css": _STATIC.parent.parent / "report/templates/theme.css",
-}
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _LARGE_SIDE = 1000
 
 
 async def serve_review(desk: Desk, library: Library, port: int, announce: Callable[[str], None]) -> None:
-    routes, done = web.RouteTableDef(), asyncio.Event()
+    def picture(size: str, row: int) -> bytes:
+        path = desk.samples[row].path
+        if size == "small":
+            return library.thumbnail(path)
+        return make_thumbnail(load_picture(path, _LARGE_SIDE // 2).image, _LARGE_SIDE)
 
-    @routes.get(r"/{size:small|large}/{row:\d{1,9}}")
-    async def picture(request: web.Request) -> web.Response:
-        if (row := int(request.match_info["row"])) >= len(desk.samples):
-            raise web.HTTPNotFound
-        make = library.thumbnail if request.match_info["size"] == "small" else _enlarge
-        content = await asyncio.to_thread(make, desk.samples[row].path)
-        return web.Response(body=content, content_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
-
-    @routes.post("/step")
-    async def step(request: web.Request) -> web.Response:
-        try:
-            return web.json_response(_step(desk, await request.json()))
-        except UsageError:
-            raise
-        except (AttributeError, IndexError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
-            raise UsageError("The request is malformed. Reload the page.") from error
-
-    @routes.post("/finish")
-    async def finish(_: web.Request) -> web.Response:
-        done.set()
-        return web.json_response({})
-
-    @routes.get("/{name:[a-z.]*}")
-    async def page(request: web.Request) -> web.Response:
-        if (path := _FILES.get(request.match_info["name"])) is None:
-            raise web.HTTPNotFound
-        return web.Response(text=path.read_text(encoding="utf-8"), content_type=_TYPES[path.suffix])
-
-    pages = web.Application()
-    pages.add_routes(routes)
-    await serve_locally(pages, port, announce, done)
+    await serve_page("review", partial(_step, desk), picture, port, announce)
 
 
 def _step(desk: Desk, asked: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +49,3 @@ def _read_choice(choice: dict[str, Any]) -> Choice:
     return Choice(
         int(choice["row"]), choice["action"], None if choice.get("labels") is None else tuple(choice["labels"])
     )
-
-
-def _enlarge(path: Path) -> bytes:
-    return make_thumbnail(load_picture(path, _LARGE_SIDE // 2).image, _LARGE_SIDE)

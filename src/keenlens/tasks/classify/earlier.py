@@ -14,7 +14,7 @@ from keenlens.features.neighbours import search, unit
 from keenlens.model.file import open_model
 from keenlens.model.run_folder import EXAMPLES_NAME, WEIGHTS_NAME, folder_of, read_metrics
 from keenlens.storage import check_format
-from keenlens.training.recipe import Recipe
+from keenlens.tasks.classify.settings import ClassifierRecipe
 
 EXAMPLES_FORMAT = 1
 # An earlier example this like a present picture may be a copy of it, and would give its answer away.
@@ -51,7 +51,7 @@ class Earlier:
     folder: Path
     classes: list[str]
     trained_on: frozenset[str]
-    recipe: Recipe | None
+    recipe: ClassifierRecipe | None
     examples: Examples | None
 
     @property
@@ -61,8 +61,8 @@ class Earlier:
 
 def read_earlier(run: Path) -> Earlier:
     folder = folder_of(run)
-    metrics, metadata = read_metrics(folder), open_model(folder).metadata
-    recipe = Recipe().override(metrics["recipe"]) if metrics.get("recipe") else None
+    metrics, metadata = read_metrics(folder), open_model(folder, "classify").metadata
+    recipe = ClassifierRecipe().override(metrics["recipe"]) if metrics.get("recipe") else None
     examples = None if recipe else _read_examples(folder / EXAMPLES_NAME)
     return Earlier(folder, metadata.labels, frozenset(metadata.trained_on), recipe, examples)
 

@@ -20,11 +20,12 @@ from keenlens.tasks.classify.fitting import FOLDS, Fit, best_of, fit_frozen, fit
 from keenlens.tasks.classify.frozen import Front, FrozenClassifier
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.partition import Partition, plan_partition
+from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.tasks.classify.symmetry import choose_augmentation
 from keenlens.tasks.classify.tuned import Tuned, describe_training, tune
 from keenlens.training.networks import first_filters
 from keenlens.training.options import Options
-from keenlens.training.recipe import Rate, Recipe
+from keenlens.training.recipe import Rate
 
 _ZOOM = 2.5
 _MOST_MARKED_CLASSES = 8
@@ -34,7 +35,9 @@ _LEAST_MISTAKES = 2.5
 # If a network's own loss is this many times the frozen classifier's, a blend with it leads only by luck.
 _MOST_LAG = 1.25
 # It learns faster than ResNet-18 in a third of the file. With more epochs it only learns the pictures by heart.
-_NETWORK = Recipe(network="mobilenetv3_large_100.ra_in1k", batch=16, rate=Rate(3e-4, 2e-3), keep="last", most_epochs=24)
+_NETWORK = ClassifierRecipe(
+    network="mobilenetv3_large_100.ra_in1k", batch=16, rate=Rate(3e-4, 2e-3), keep="last", most_epochs=24
+)
 
 
 @dataclass
@@ -118,7 +121,7 @@ class _Ladder:
         best = self.looks[self.best.front.name]
         look_through(replace(best, views=4 if best.zoom > 1 else 2), 0.3)
 
-    def network_recipe(self) -> Recipe:
+    def network_recipe(self) -> ClassifierRecipe:
         look = self.looks[self.best.front.name]
         augment = choose_augmentation(self.lesson, self.library, self.choosing)
         views = {"none": 1, "any-way-up": 8}.get(augment, 2)

@@ -12,11 +12,11 @@ from keenlens.datasets.splits import balanced_sample
 from keenlens.errors import UsageError
 from keenlens.features.kernel import exact_ridge
 from keenlens.tasks.classify.calibration import calibrate
+from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.training.augment import AUGMENTATIONS, augment
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import Validation
 from keenlens.training.networks import Normalise
-from keenlens.training.recipe import Recipe
 
 _HEAD_ROWS = 1000
 _HEAD_PENALTY = 0.5
@@ -104,7 +104,7 @@ class Classifying:
     training: np.ndarray
     validation: np.ndarray
     multi_label: bool
-    recipe: Recipe
+    recipe: ClassifierRecipe
 
     def __post_init__(self) -> None:
         self.rows = self.training

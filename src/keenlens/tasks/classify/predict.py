@@ -9,7 +9,7 @@ from keenlens.model.inference import Input, run_on_pictures
 from keenlens.results import Inputs, Prediction, Predictions, Skipped
 
 
-def predict(model: ModelFile, inputs: Sequence[Input]) -> Predictions:
+def predict(model: ModelFile, inputs: Sequence[Input]) -> Predictions[Prediction]:
     classes = model.metadata.labels
     predictions, skipped = [], []
     for item, outcome in zip(inputs, run_on_pictures(model.session, model.metadata.least_side, inputs), strict=True):

@@ -2,15 +2,14 @@
 
 from keenlens.errors import UsageError
 from keenlens.tasks.classify.earlier import Earlier
-from keenlens.training.options import Options
-from keenlens.training.recipe import Rate, Recipe
-
-OWN_NETWORK = "own module"
+from keenlens.tasks.classify.settings import ClassifierRecipe
+from keenlens.training.options import OWN_NETWORK, Options
+from keenlens.training.recipe import Rate
 
 RECIPES = {
-    "finetune": Recipe(),
+    "finetune": ClassifierRecipe(),
     # The classic lesson, with everything that it did not use turned off.
-    "resnet": Recipe(
+    "resnet": ClassifierRecipe(
         size=224,
         balance=False,
         fit_head=False,
@@ -27,8 +26,10 @@ RECIPES = {
 }
 
 
-def choose_recipe(options: Options, earlier: Earlier | None, fallback: str | None = None) -> Recipe | None:
+def choose_recipe(options: Options, earlier: Earlier | None, fallback: str | None = None) -> ClassifierRecipe | None:
     """None if the call asks for no particular network."""
+    if options.points:
+        raise UsageError("Points can be chosen only from point labels, and these are classes. Leave them out.")
     inherited = earlier.recipe if earlier else None
     name = options.recipe or ("finetune" if options.settings or options.network is not None else fallback)
     if name is None and inherited is None:
@@ -47,3 +48,8 @@ def choose_recipe(options: Options, earlier: Earlier | None, fallback: str | Non
     if recipe.network == OWN_NETWORK and options.network is None:
         raise UsageError("That run trained your own module. Pass it again: keenlens.train(..., network=module).")
     return recipe
+
+
+def recipes() -> ClassifierRecipe:
+    """One that takes any valid setting, to check a call's before work begins."""
+    return ClassifierRecipe(head_epochs=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from keenlens.features.library import Library
 from keenlens.report.charts import curves
-from keenlens.report.page import render
+from keenlens.report.page import Step, render
 from keenlens.results import Finding, Run
 from keenlens.tasks.classify.exam import Confusion, Exam
 from keenlens.tasks.classify.fitting import Fit
@@ -22,12 +22,6 @@ _CONFUSED_PAIRS = 8
 _MATRIX_CLASSES = 16
 _GRID_PICTURES = 400
 _GOOD_ENOUGH = 0.9
-
-
-@dataclass(frozen=True)
-class Step:
-    advice: str
-    command: Sequence[object] = ()
 
 
 @dataclass(frozen=True)

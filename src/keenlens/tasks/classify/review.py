@@ -178,6 +178,6 @@ def _run_losses(run: Path | None, study: Study) -> list[tuple[int, tuple[str, ..
     rows = {facts.digest: row for row, facts in enumerate(study.survey.facts)}
     return [
         (rows[entry["sha256"]], tuple(filter(None, entry["answer"].split(";"))))
-        for entry in sorted(read_predictions(run), key=lambda entry: -float(entry["loss"]))
+        for entry in sorted(read_predictions(run, "sha256", "answer", "loss"), key=lambda entry: -float(entry["loss"]))
         if entry["sha256"] in rows
     ]

@@ -21,11 +21,11 @@ from keenlens.tasks.classify.lesson import Lesson, plan_lesson
 from keenlens.tasks.classify.partition import require_partition
 from keenlens.tasks.classify.recipes import choose_recipe
 from keenlens.tasks.classify.report import render_report
+from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.tasks.classify.study import Study
 from keenlens.tasks.classify.verdict import judge
 from keenlens.training import require_torch
 from keenlens.training.options import Options
-from keenlens.training.recipe import Recipe
 from keenlens.wording import percent
 
 
@@ -65,7 +65,7 @@ def train(dataset: Dataset, folder: Path, options: Options) -> Run:
     return run
 
 
-def _fit(lesson: Lesson, library: Library, recipe: Recipe | None, options: Options, folder: Path) -> Fit:
+def _fit(lesson: Lesson, library: Library, recipe: ClassifierRecipe | None, options: Options, folder: Path) -> Fit:
     if recipe:
         from keenlens.tasks.classify.tuned import tune
 

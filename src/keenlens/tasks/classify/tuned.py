@@ -1,7 +1,7 @@
 """From a trained network, alone or blended with a frozen classifier, to a model file and its honest answers."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +22,12 @@ from keenlens.tasks.classify.frozen import FrozenClassifier
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.network import Classifier, Explained
 from keenlens.tasks.classify.partition import Partition
+from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.tasks.classify.tuning import Trained, plan_job, train_network
 from keenlens.training.checkpoint import Stored, serialise_tensors
 from keenlens.training.export import append_network, export_network
 from keenlens.training.networks import first_filters, licence_of
 from keenlens.training.options import Options
-from keenlens.training.recipe import Recipe
 
 # Exporting, opening the model twice, and writing it with the report.
 _FINISHING_SECONDS = 2.5
@@ -77,13 +77,13 @@ class Tuned:
 
 
 def describe_training(trained: Trained) -> dict[str, object]:
-    return {"training": asdict(trained.history) | {"hardware": str(trained.hardware)}}
+    return {"training": trained.history.describe(trained.hardware)}
 
 
 def tune(
     lesson: Lesson,
     partition: Partition,
-    recipe: Recipe,
+    recipe: ClassifierRecipe,
     options: Options,
     folder: Path,
     partner: FrozenClassifier | None = None,
@@ -91,7 +91,7 @@ def tune(
 ) -> Tuned:
     """`partner` was fitted on the partition's learned rows. `reserve` is seconds of the budget to leave unused."""
     job = plan_job(lesson, partition, recipe, options)
-    if partner is None and recipe.network != Recipe.network:
+    if partner is None and recipe.network != ClassifierRecipe.network:
         # An unknown network may not export, which is better learned before training than after.
         started = time.monotonic()
         _export(job.start, recipe)
@@ -134,7 +134,7 @@ def tune(
     return Tuned(trained, partner, graph.proto, least_side, decision, validation_scores, own_scores)
 
 
-def _export(network: Classifier, recipe: Recipe) -> onnx.ModelProto:
+def _export(network: Classifier, recipe: ClassifierRecipe) -> onnx.ModelProto:
     return export_network(Explained(network), (recipe.views, 3, recipe.size, recipe.size), traced=network.is_timm)
 
 

@@ -21,6 +21,7 @@ from keenlens.progress import log
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.network import Classifier, Classifying
 from keenlens.tasks.classify.partition import Partition
+from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.training import team
 from keenlens.training.checkpoint import read_tensors
 from keenlens.training.hardware import Hardware, find_hardware
@@ -30,7 +31,7 @@ from keenlens.training.networks import load_trunk
 from keenlens.training.options import Options
 from keenlens.training.pictures import hold_pictures
 from keenlens.training.rate_finder import find_rate
-from keenlens.training.recipe import Rate, Recipe
+from keenlens.training.recipe import Rate
 
 # Training pictures that `unsure` compares with. Each costs a pass through the network.
 _REFERENCES = 160
@@ -43,7 +44,7 @@ class Job:
     `start` is the network's first state, and `known` marks the classes whose head it has learned already.
     """
 
-    recipe: Recipe
+    recipe: ClassifierRecipe
     paths: list[Path]
     targets: np.ndarray
     training: int
@@ -59,14 +60,14 @@ class Trained:
     """`embeddings` belong to the training rows at the places `references`. `recipe` has the rate that was used."""
 
     network: Classifier
-    recipe: Recipe
+    recipe: ClassifierRecipe
     history: History
     hardware: Hardware
     references: np.ndarray
     embeddings: np.ndarray
 
 
-def plan_job(lesson: Lesson, partition: Partition, recipe: Recipe, options: Options) -> Job:
+def plan_job(lesson: Lesson, partition: Partition, recipe: ClassifierRecipe, options: Options) -> Job:
     study, earlier = lesson.study, lesson.earlier if lesson.earlier and lesson.earlier.recipe else None
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(options.seed)
@@ -135,7 +136,7 @@ def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
     session, least_side = Session(graph.proto), least_side_for(recipe.size, recipe.zoom)
     pictures = hold_pictures(
         job.paths,
-        lambda path: session.run(load_picture(path, least_side).pixels)["window"][0],
+        lambda path, _: session.run(load_picture(path, least_side).pixels)["window"][0],
         (recipe.size, recipe.size, 3),
     )
     rows = np.arange(len(job.paths))

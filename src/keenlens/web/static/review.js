@@ -1,5 +1,6 @@
 // The server owns the decisions. This page holds only where the user is: `view`.
-const $ = (id) => document.getElementById(id);
+import { $, element, finish, inTurn, post } from "./page.js";
+
 const OUTCOMES = { keep: "kept", drop: "dropped", label: "labelled by hand", confirm: "confirmed proposal" };
 // Single answers to ask for, at least and for each class, before grids are worth confirming.
 const FIRST_QUESTIONS = 25;
@@ -8,22 +9,6 @@ const QUESTIONS_A_CLASS = 3;
 let view = { queue: "findings", place: 0, current: 0, passed: [], unticked: [], answers: 0 };
 let state = null;
 const earlierViews = [];
-
-// Keys pressed while a step is under way act on the card that it brings.
-let pending = Promise.resolve();
-function inTurn(action) {
-  pending = pending.then(action).then(
-    () => ($("error").textContent = ""),
-    (error) => ($("error").textContent = error instanceof TypeError ? "Not saved: keenlens has stopped." : error.message),
-  );
-}
-
-async function post(route, body) {
-  const response = await fetch(route, { method: "POST", body: JSON.stringify(body) });
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
 
 async function step(changes = {}, request = {}) {
   const next = { ...view, current: 0, unticked: [], ...changes };
@@ -34,12 +19,6 @@ async function step(changes = {}, request = {}) {
   view = next;
   if (!state.card && view.queue === "grid" && state.unlabelled) return step({ queue: "question" });
   draw();
-}
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
 }
 
 const pictures = () => state.card?.pictures ?? [];
@@ -153,12 +132,7 @@ const ACTIONS = {
     const choices = rows.map((row) => ({ row, action: "confirm", labels: state.card.suggestion }));
     return step({ passed: passing(view.unticked) }, { choices });
   },
-  async finish() {
-    await post("finish", {});
-    for (const part of document.querySelectorAll("header, footer, #place, #pictures")) part.hidden = true;
-    $("title").textContent = "Every decision is saved";
-    $("message").textContent = "You can close this page.";
-  },
+  finish,
 };
 const press = (id) => ($(id).hidden || $(id).disabled ? null : ACTIONS[id]());
 const open = (queue) => step({ queue, place: 0, passed: [] });
@@ -184,8 +158,6 @@ const KEYS = {
 
 for (const id of Object.keys(ACTIONS)) $(id).onclick = () => inTurn(() => press(id));
 for (const tab of document.querySelectorAll("[data-queue]")) tab.onclick = () => inTurn(() => open(tab.dataset.queue));
-// A clicked button must not keep the focus, or Enter and Space would press it again.
-document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey) return;

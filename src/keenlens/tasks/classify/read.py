@@ -1,0 +1,7 @@
+"""Reading a classifier's data."""
+
+from keenlens.datasets import Dataset, Origin
+
+
+def read(origin: Origin) -> Dataset:
+    return origin.read()

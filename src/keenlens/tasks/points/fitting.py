@@ -1,0 +1,169 @@
+"""Training the placer and the finder on the shared loop, in one process or several."""
+
+import json
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from keenlens.media.files import digest
+from keenlens.model.run_folder import WEIGHTS_NAME
+from keenlens.progress import log
+from keenlens.tasks.points.collages import Source, load_sheets
+from keenlens.tasks.points.finder_graph import Search
+from keenlens.tasks.points.finding import FINDER, Finder, Finding
+from keenlens.tasks.points.layout import error_units
+from keenlens.tasks.points.lesson import Lesson
+from keenlens.tasks.points.networks import build_placer, inherit
+from keenlens.tasks.points.placing import Placing, Subjects
+from keenlens.tasks.points.recipes import PointsRecipe
+from keenlens.tasks.points.shapes import into_box, out_of_box
+from keenlens.tasks.points.windows import WOBBLES, Wobble
+from keenlens.training import team
+from keenlens.training.checkpoint import read_tensors
+from keenlens.training.hardware import Hardware, find_hardware
+from keenlens.training.history import History, RangeTest
+from keenlens.training.loop import Course, run_loop
+from keenlens.training.options import Options
+from keenlens.training.rate_finder import find_rate
+from keenlens.training.recipe import Rate
+
+_EXAMPLES = 12
+# The finder gains little from more than this, which the placer can use better.
+MOST_FINDER_SECONDS = 60.0
+# Without a budget: the collages that it sees for a share of 1, and the fewest.
+_COLLAGES, _LEAST_COLLAGES = 16_000, 320
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a process needs for the placer. The first `training` of the `subjects` train, and the rest validate."""
+
+    recipe: PointsRecipe
+    subjects: Subjects
+    training: int
+    wobble: Wobble
+    mirror: np.ndarray | None
+    start: nn.Sequential
+    seed: int
+    key: str
+
+
+@dataclass(frozen=True)
+class Placer:
+    """A trained one. `answers` [n, K, 2] are in pixels, for the job's subjects that were asked about."""
+
+    network: nn.Sequential
+    recipe: PointsRecipe
+    history: History
+    hardware: Hardware
+    answers: np.ndarray
+    examples: tuple[np.ndarray, np.ndarray]
+
+
+def plan_job(lesson: Lesson, rows: np.ndarray, training: int, options: Options) -> Job:
+    study, framing, earlier = lesson.study, lesson.framing, lesson.earlier
+    subjects = Subjects(
+        [study.scenes[scene].path for scene in study.scene_of[rows]],
+        framing.frames(framing.boxes[rows]),
+        lesson.points[rows],
+        error_units(study.points[rows], study.boxes[rows], study.eye_corners),
+        framing.least_side,
+    )
+    examples = into_box(subjects.points, subjects.frames)
+    if lesson.augment == "any-way-up":
+        examples = np.concatenate([examples, -examples])
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(options.seed)
+        network = build_placer(lesson.recipe, examples, options.network, fresh=not earlier)
+    if earlier:
+        inherit(
+            network, read_tensors(earlier.folder / WEIGHTS_NAME).sets["placer"], earlier.metadata.labels, lesson.names
+        )
+    identity = (lesson.recipe.describe(), options.seed, options.minutes, training, str(options.from_run))
+    data = json.dumps([identity, [study.digests[scene] for scene in study.scene_of[rows]]]).encode()
+    key = digest(data + subjects.points.tobytes() + subjects.frames.tobytes())
+    return Job(lesson.recipe, subjects, training, WOBBLES[lesson.augment], lesson.mirror, network, options.seed, key)
+
+
+def train_placer(job: Job, checkpoint: Path | None, seconds: float, asked: np.ndarray) -> Placer:
+    """Within `seconds`, if finite. Afterwards it answers for the job's subjects at the places `asked`."""
+    return team.together(partial(_train_placer, job, checkpoint, seconds, asked))
+
+
+def range_test(job: Job) -> RangeTest:
+    return team.together(partial(_range_test, job))
+
+
+def _range_test(job: Job) -> RangeTest:
+    exercise, hardware = _prepare(job)
+    return find_rate(job.start, exercise, job.recipe, hardware, job.seed)
+
+
+def _train_placer(job: Job, checkpoint: Path | None, seconds: float, asked: np.ndarray) -> Placer:
+    deadline, recipe, network = time.monotonic() + seconds, job.recipe, job.start
+    exercise, hardware = _prepare(job)
+    if (rate := recipe.rate) is None:
+        found = find_rate(network, exercise, recipe, hardware, job.seed)
+        rate = Rate(found.low, found.high)
+        log.info("The range test chose the rate %s", rate)
+    history = run_loop(
+        network, exercise, Course(recipe, rate, job.seed, _left(deadline), checkpoint, job.key), hardware
+    )
+    answers = out_of_box(exercise.answer(network, asked, hardware, 2).numpy(), job.subjects.frames[asked])
+    return Placer(network.cpu(), replace(recipe, rate=rate), history, hardware, answers, exercise.examples(_EXAMPLES))
+
+
+def _prepare(job: Job) -> tuple[Placing, Hardware]:
+    rows, patches = np.arange(len(job.subjects.paths)), job.subjects.hold(job.recipe.shape)
+    exercise = Placing(
+        job.subjects, patches, job.recipe, job.wobble, job.mirror, rows[: job.training], rows[job.training :]
+    )
+    return exercise, _move(job.start, job.recipe.precision)
+
+
+def train_finder(lesson: Lesson, search: Search, seconds: float, seed: int) -> Finder:
+    """It learns from the validation pictures too, as it chooses nothing by them."""
+    study, framing, partition = lesson.study, lesson.framing, lesson.partition
+    rows_of = np.split(np.arange(len(study.scene_of)), np.searchsorted(study.scene_of, range(1, len(study.scenes))))
+    sources = []
+    for scene in np.random.default_rng(seed).permutation(np.flatnonzero(partition.training | partition.validation)):
+        rows = rows_of[scene]
+        outlined = framing.reframe and len(rows) and study.marked[rows].all()
+        sources.append(Source(study.scenes[scene].path, framing.boxes[rows], study.points[rows] if outlined else None))
+    earlier = read_tensors(lesson.earlier.folder / WEIGHTS_NAME).sets.get("finder") if lesson.earlier else None
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = Finder(fresh=not earlier)
+    if earlier:
+        network.load_state_dict(earlier)
+    turn = 180 if lesson.augment == "any-way-up" else 25
+    collages = max(round(_COLLAGES * lesson.recipe.finder), _LEAST_COLLAGES)
+    return team.together(partial(_train_finder, network, sources, search.top_side, turn, collages, seconds, seed))
+
+
+def _train_finder(
+    network: Finder, sources: list[Source], top_side: int, turn: float, collages: int, seconds: float, seed: int
+) -> Finder:
+    deadline = time.monotonic() + seconds
+    # Under a budget, decoding takes no more than about a tenth of it.
+    sheets = load_sheets(sources, top_side, max(100, round(min(collages / 2, 100 * seconds))))
+    assert FINDER.rate is not None
+    course = Course(FINDER, FINDER.rate, seed, _left(deadline), title="Training the finder")
+    run_loop(network, Finding(sheets, turn, collages), course, _move(network, "auto"))
+    return network.cpu()
+
+
+def _move(network: nn.Module, precision: str) -> Hardware:
+    hardware = find_hardware(network, precision)
+    network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return hardware
+
+
+def _left(deadline: float) -> float | None:
+    return team.from_leader(max(deadline - time.monotonic(), 1.0)) if deadline < math.inf else None
