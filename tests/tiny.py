@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from keenlens.tasks.classify.network import Classifier, Classifying
-from keenlens.training.hardware import Hardware
 from keenlens.tasks.classify.settings import ClassifierRecipe
+from keenlens.training.hardware import Hardware
 
 CPU = Hardware(torch.device("cpu"), None)
 QUICK = {"size": 32, "epochs": 2, "batch": 8, "precision": "float32"}

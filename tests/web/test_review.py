@@ -1,26 +1,15 @@
 import http.client
 import json
 import shutil
-import subprocess
-import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from urllib.parse import urlsplit
 
 from drawing import contents
 from playwright.sync_api import expect
+from reviewing import reviewing
 
 import keenlens
 from keenlens.datasets import read_dataset
-
-
-@contextmanager
-def reviewing(data):
-    command = [sys.executable, "-m", "keenlens", "review", str(data), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield next(line for line in process.stderr if line.startswith("Review at")).split()[2]
-        finally:
-            process.kill()
 
 
 def decisions(data):

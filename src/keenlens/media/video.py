@@ -55,7 +55,7 @@ class Video:
         """Up to `count` frames, evenly spread."""
         gap, due, frames, index = (self.seconds or count) / count, 0.0, self._decode(), 0
         while (frame := next(frames, None)) is not None:
-            time, index = self._time(frame) or index / self._rate, index + 1
+            time, index = index / self._rate if (stamped := self._time(frame)) is None else stamped, index + 1
             if time >= due and count:
                 yield Frame(time, _upright(frame))
                 due, count = max(due + gap, time + 1e-6), count - 1
@@ -102,11 +102,12 @@ def write_video(path: Path, frames: Iterable[Frame]) -> None:
     tick = Fraction(1, 90_000)
     with writing_whole(path) as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
-        stream.codec_context.time_base = stream.time_base = tick
+        encoder = stream.codec_context
+        encoder.time_base = stream.time_base = tick
         for index, frame in enumerate(frames):
             if not index:
                 # The usual colour layout needs even sides.
-                stream.height, stream.width = (side + side % 2 for side in frame.pixels.shape[:2])
+                encoder.height, encoder.width = (side + side % 2 for side in frame.pixels.shape[:2])
             picture = av.VideoFrame.from_ndarray(frame.pixels, "rgb24")
             picture.pts, picture.time_base = round(frame.time / tick), tick
             container.mux(stream.encode(picture))

@@ -15,7 +15,7 @@ _SUBJECT_NAMES = ("instance", "individual", "object", "objectid", "instanceid")
 _CORNERS = (("left", "top", "right", "bottom"), ("xmin", "ymin", "xmax", "ymax"))
 _CORNER_AND_SIZE = (("left", "top", "width", "height"), ("boxx", "boxy", "boxwidth", "boxheight"))
 # nose_x, noseX, x_nose, x12 and plain x.
-_AXIS = re.compile(r"(?:(.+?)[\W_]+([xXyY])|(.*[a-z\d])([XY])|(.*\d)([xy]))|([xXyY])(?:[\W_]+(.+)|(\d*))")
+_AXIS = re.compile(r"(?:(.+?)[\s_.:-]+([xXyY])|(.*[a-z\d])([XY])|(.*\d)([xy]))|([xXyY])(?:[\s_.:-]+(.+)|(\d*))")
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def check(labels: PointSet, folder: Path) -> Audit:
         notes += (
             "Labels were compared with the mean shape only. With the torch extra, a model looks at the pictures.",
         )
-    trains = has_torch() and len(set(study.groups[study.scene_of[study.marked]])) >= _LEAST_GROUPS
+    trains = has_torch() and len(set(study.groups.numbers[study.scene_of[study.marked]])) >= _LEAST_GROUPS
     findings = find_faults(study, _expect_from_pictures(study) if trains else expect_from_shape(study))
     result = Audit(findings, Inputs(len(study.scenes), tuple(study.skipped)), notes, folder)
     page = render("check.html", labels.source, labelled_thumbnails(study), result=result)
@@ -45,7 +45,7 @@ def _expect_from_pictures(study: Study) -> np.ndarray:
     from keenlens.tasks.points.fitting import plan_job, train_placer
 
     rows, expected = np.flatnonzero(study.marked), np.full(study.points.shape, np.nan)
-    folds = assign_folds(np.ones((len(rows), 1), bool), study.groups[study.scene_of[rows]], 2, seed=0)
+    folds = assign_folds(np.ones((len(rows), 1), bool), study.groups.numbers[study.scene_of[rows]], 2, seed=0)
     for fold in range(2):
         taught, asked = rows[folds != fold][: _BRIEF.least_epoch], rows[folds == fold]
         scenes = np.isin(np.arange(len(study.scenes)), study.scene_of[taught])

@@ -57,9 +57,9 @@ def _shared_pictures(study: Study) -> Iterator[Finding]:
     for scenes in members(study.copies):
         if len(scenes) > 1:
             yield Finding("duplicate", paths(scenes.tolist()), 0.8, f"{len(scenes)} copies of one picture.")
-    for scenes in members(study.groups):
+    for scenes in members(study.groups.kin):
         if len(splits := sorted({study.scenes[scene].split for scene in scenes})) > 1:
-            message = f"One person, photo or stretch of video is in {' and '.join(splits)}."
+            message = f"One person or photo is in {' and '.join(splits)}."
             yield Finding("leak", paths(scenes.tolist()), 0.8, message)
 
 

@@ -53,7 +53,7 @@ class Exam:
 
     @property
     def groups(self) -> np.ndarray:
-        return self.study.groups[self.study.scene_of[self.rows]]
+        return self.study.groups.numbers[self.study.scene_of[self.rows]]
 
 
 def sit_exam(stages: Stages, study: Study, scenes: np.ndarray, chosen: Sequence[int]) -> Exam | None:

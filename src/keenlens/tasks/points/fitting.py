@@ -34,8 +34,6 @@ from keenlens.training.rate_finder import find_rate
 from keenlens.training.recipe import Rate
 
 _EXAMPLES = 12
-# The finder gains little from more than this, which the placer can use better.
-MOST_FINDER_SECONDS = 60.0
 # Without a budget: the collages that it sees for a share of 1, and the fewest.
 _COLLAGES, _LEAST_COLLAGES = 16_000, 320
 
@@ -56,13 +54,14 @@ class Job:
 
 @dataclass(frozen=True)
 class Placer:
-    """A trained one. `answers` [n, K, 2] are in pixels, for the job's subjects that were asked about."""
+    """A trained one. `answers` [n, K, 2] are in pixels, with a mean `confidence` [n], for the subjects asked about."""
 
     network: nn.Sequential
     recipe: PointsRecipe
     history: History
     hardware: Hardware
     answers: np.ndarray
+    confidence: np.ndarray
     examples: tuple[np.ndarray, np.ndarray]
 
 
@@ -115,8 +114,10 @@ def _train_placer(job: Job, checkpoint: Path | None, seconds: float, asked: np.n
     history = run_loop(
         network, exercise, Course(recipe, rate, job.seed, _left(deadline), checkpoint, job.key), hardware
     )
-    answers = out_of_box(exercise.answer(network, asked, hardware, 2).numpy(), job.subjects.frames[asked])
-    return Placer(network.cpu(), replace(recipe, rate=rate), history, hardware, answers, exercise.examples(_EXAMPLES))
+    outputs = exercise.answer(network, asked, hardware, 3).numpy()
+    answers, confidence = out_of_box(outputs[..., :2], job.subjects.frames[asked]), outputs[..., -1].mean(1)
+    examples = exercise.examples(_EXAMPLES)
+    return Placer(network.cpu(), replace(recipe, rate=rate), history, hardware, answers, confidence, examples)
 
 
 def _prepare(job: Job) -> tuple[Placing, Hardware]:

@@ -76,6 +76,10 @@ class Lesson:
         return "any-way-up" if turn_spread(self.study.points[self.training]) > UPRIGHT_DEGREES else "upright"
 
     @property
+    def finds(self) -> bool:
+        return self.recipe.finder > 0 and self.recipe.crop == "box"
+
+    @property
     def single(self) -> bool:
         """Whether every picture has one subject and no box, so that a new one is taken to have exactly one too."""
         lone = len(self.study.scene_of) == len(set(self.study.scene_of)) == len(self.study.scenes)

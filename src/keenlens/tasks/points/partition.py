@@ -31,9 +31,9 @@ class Partition:
 
 def plan_partition(study: Study, share: float, most: int, seen: Collection[str], seed: int) -> Partition:
     """A `share` of the pictures, up to `most`, validates. What an earlier model has `seen` is only learned from."""
-    groups, split = study.groups, study.labels.held_out_split
+    groups, kin, split = study.groups.numbers, study.groups.kin, study.labels.held_out_split
     splits = np.array([scene.split for scene in study.scenes])
-    known = np.isin(groups, groups[[fingerprint(digest) in seen for digest in study.digests]])
+    known = np.isin(kin, kin[[fingerprint(digest) in seen for digest in study.digests]])
     # A model would be marking its own work on points that began as its proposal.
     fair = ~known & np.array([scene.action != "confirm" for scene in study.scenes])
     fair &= np.isin(np.arange(len(groups)), study.scene_of[study.marked]) | (splits == split)
@@ -43,13 +43,13 @@ def plan_partition(study: Study, share: float, most: int, seen: Collection[str],
         method = "Held out: {} that chose nothing, with each person, photo or stretch of video on one side."
     else:
         method = f"Held out: the {split} split, {{}}."
-    leaked = ~aside & np.isin(groups, groups[aside])
+    leaked = ~aside & np.isin(kin, kin[aside])
     if leaked.sum() > _MOST_LEAKED * (~aside).sum():
         notes.append(
             f"{count(leaked.sum(), 'training picture')} may show the {split} split's subjects, and flatter the score."
         )
         leaked &= np.isin(study.digests, np.array(study.digests)[aside]) & ~leaked[~aside].all()
-    reason = f"left out of training: one person, photo or stretch of video with a picture of the {split} split"
+    reason = f"left out of training: one person or photo with a picture of the {split} split"
     if leaked.any():
         notes.append(f"{count(leaked.sum(), 'picture')} {reason}.")
     learned = ~aside & ~leaked
@@ -65,7 +65,7 @@ def plan_partition(study: Study, share: float, most: int, seen: Collection[str],
 
 def _take_groups(groups: np.ndarray, allowed: np.ndarray, wanted: float, seed: int) -> np.ndarray:
     """bool [n]: whole groups of `allowed` rows, at random, that come to about `wanted` rows."""
-    blocks = [rows for rows in members(groups) if allowed[rows].all()]
+    blocks = [np.flatnonzero(allowed)[places] for places in members(groups[allowed])]
     taken = np.zeros(len(groups), bool)
     if len(blocks) >= _LEAST_GROUPS and wanted:
         total = 0

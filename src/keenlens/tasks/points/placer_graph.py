@@ -25,8 +25,12 @@ def build_placer_graph(
     views: int,
     mirror: np.ndarray | None,
     confidence: np.ndarray | None,
+    least_confidence: float,
 ) -> onnx.ModelProto:
-    """`image` and `box` [4] to `points` [K, 3]. `confidence` [K] stands in for a network that gives none."""
+    """`image` and `box` [4] to `points` [K, 3], and `present`: whether their mean confidence is enough for a subject.
+
+    `confidence` [K] stands in for a network that gives none.
+    """
     graph = Graph()
     op, image = graph.op, graph.input("image", np.uint8, ["height", "width", 3])
     size = op("Gather", graph.cast(op("Shape", image), np.float32), [1, 0])
@@ -38,14 +42,9 @@ def build_placer_graph(
     for view in range(views):
         centre, half = _frame(graph, boxes[-1], framing)
         centre = op("Add", centre, op("Mul", half, 2 * np.array(_SHIFTS[view], np.float32)))
-        half = op("Mul", half, _ZOOMS[view])
-        pixels, partners = _crop(graph, image, size, centre, half, shape), mirror if view % 2 else None
-        if partners is not None:
-            pixels, half = (
-                op("Slice", pixels, [-1], [-(2**31)], [3], [-1]),
-                op("Mul", half, np.array([-1, 1], np.float32)),
-            )
-        answer = op("Squeeze", append_network(graph, network, pixels)[0], [0])
+        partners = mirror if view % 2 else None
+        half = op("Mul", half, _ZOOMS[view] * np.array([1 if partners is None else -1, 1], np.float32))
+        answer = op("Squeeze", append_network(graph, network, _crop(graph, image, size, centre, half, shape))[0], [0])
         answer = answer if partners is None else op("Gather", answer, partners)
         looks.append(op("Add", op("Mul", graph.slice(answer, 1, 0, 2), half), centre))
         sureness.append(graph.slice(answer, 1, 2) if confidence is None else confidence[:, None].astype(np.float32))
@@ -68,6 +67,7 @@ def build_placer_graph(
     spread = mean([op("ReduceSumSquare", op("Div", op("Sub", look, points), side), [1]) for look in looks])
     sure = op("Div", mean(sureness), op("Add", op("Div", spread, _DISAGREEMENT**2), 1.0))
     graph.output("points", op("Concat", points, op("Clip", sure, 0.0, 1.0), axis=1), np.float32, ["points", 3])
+    graph.output("present", op("GreaterOrEqual", op("ReduceMean", sure, keepdims=0), least_confidence), np.bool_, [])
     return graph.proto
 
 
@@ -81,12 +81,26 @@ def _frame(graph: Graph, box: str, framing: Framing) -> tuple[str, str]:
 
 
 def _crop(graph: Graph, image: str, size: str, centre: str, half: str, shape: tuple[int, int]) -> str:
-    """Float [1, 3, *shape], black beyond the picture. Only the pixels that it needs are converted."""
-    op, centre = graph.op, graph.op("Add", centre, 0.5)
-    low, high = op("Sub", centre, half), op("Add", centre, half)
-    start = op("Min", op("Max", op("Floor", op("Sub", low, 1.0)), 0.0), op("Sub", size, 1.0))
-    end = op("Max", op("Min", op("Ceil", op("Add", high, 1.0)), size), op("Add", start, 1.0))
-    part = op("Slice", image, graph.cast(start, np.int64), graph.cast(end, np.int64), [1, 0])
-    pixels = op("Unsqueeze", graph.cast(op("Transpose", part, perm=[2, 0, 1]), np.float32), [0])
-    region = op("Unsqueeze", op("Concat", op("Sub", low, start), op("Sub", high, start), axis=0), [0])
-    return op("RoiAlign", pixels, region, [0], output_height=shape[0], output_width=shape[1], sampling_ratio=0)
+    """Float [1, 3, *shape] by Pillow's bilinear filter, black beyond the picture. A negative `half` mirrors it.
+
+    As two matrix products on only the pixels that it needs, this takes a third of RoiAlign's time.
+    """
+    op, filters, part = graph.op, [], image
+    for axis, side in enumerate(shape):
+        middle, reach, length = (op("Gather", value, np.array(1 - axis)) for value in (centre, half, size))
+        support = op("Max", op("Mul", op("Abs", reach), 2 / side), 1.0)
+        furthest = op("Add", op("Abs", reach), support)
+        first, end = op("Floor", op("Sub", middle, furthest)), op("Ceil", op("Add", middle, furthest))
+        wanted = op("Add", op("Mul", ((2 * np.arange(side, dtype=np.float32) + 1) / side - 1)[:, None], reach), middle)
+        # A frame that misses the picture still takes one of its pixels, with no weight.
+        start = op("Clip", first, 0.0, op("Sub", length, 1.0))
+        stop = op("Max", op("Min", end, length), op("Add", start, 1.0))
+        whole, inside = (
+            op("Relu", op("Sub", support, op("Abs", op("Sub", wanted, op("Range", *bounds, 1.0)))))
+            for bounds in ((first, end), (start, stop))
+        )
+        filters.append(op("Div", inside, op("ReduceSum", whole, [1])))
+        part = op("Slice", part, *(graph.cast(op("Reshape", bound, [1]), np.int64) for bound in (start, stop)), [axis])
+    squeezed = op("MatMul", filters[0], op("Flatten", graph.cast(part, np.float32)))
+    planes = op("Transpose", op("Reshape", squeezed, [1, shape[0], -1, 3]), perm=[0, 3, 1, 2])
+    return op("MatMul", planes, op("Transpose", filters[1]))

@@ -76,7 +76,7 @@ RECIPES = {
     ),
 }
 # From this many minutes, the default model gains more from a closer look than from more steps.
-_CLOSER = ((3.0, {"size": 160, "fixed_stride": 4}),)
+_CLOSER = ((1.0, {"size": 160}), (3.0, {"fixed_stride": 4}))
 # What an earlier run's weights depend on.
 _STRUCTURE = ("network", "pretrained", "head", "crop", "size", "aspect", "grey", "layers", "fixed_stride")
 
@@ -87,8 +87,11 @@ def choose_recipe(options: Options, inherited: PointsRecipe | None) -> PointsRec
     if options.recipe not in (None, *RECIPES):
         raise UsageError(f'There is no recipe "{options.recipe}" for points. Choose among {", ".join(RECIPES)}.')
     recipe = RECIPES[options.recipe] if options.recipe else inherited or HEAT_MAPS
-    for minutes, settings in _CLOSER if recipe is HEAT_MAPS and not inherited else ():
-        recipe = recipe.override(settings if (options.minutes or 0) >= minutes else {})
+    if recipe is HEAT_MAPS:
+        reached = (settings for minutes, settings in _CLOSER if (options.minutes or 0) >= minutes)
+        recipe = recipe.override({name: value for settings in reached for name, value in settings.items()})
+    if inherited:
+        recipe = replace(recipe, **{name: getattr(inherited, name) for name in _STRUCTURE})
     recipe = recipe.override(options.settings)
     if options.network is not None:
         recipe = recipe.override({"network": OWN_NETWORK, "head": "dense", "grey": False})

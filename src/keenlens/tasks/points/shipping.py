@@ -12,9 +12,10 @@ from keenlens.media.files import digest
 from keenlens.model.file import MODEL_NAME, Metadata, ModelFile, fingerprint, serialise_model
 from keenlens.model.run_folder import CHECKPOINT_NAME, FINDER_NAME, WEIGHTS_NAME
 from keenlens.model.runtime import Session
+from keenlens.tasks.points.budget import plan_budget
 from keenlens.tasks.points.finder_graph import Search, build_finder
-from keenlens.tasks.points.finding import FINDER
-from keenlens.tasks.points.fitting import MOST_FINDER_SECONDS, Placer, plan_job, train_finder, train_placer
+from keenlens.tasks.points.finding import FINDER, Finder
+from keenlens.tasks.points.fitting import Placer, plan_job, train_finder, train_placer
 from keenlens.tasks.points.lesson import Lesson
 from keenlens.tasks.points.placer_graph import build_placer_graph
 from keenlens.tasks.points.recipes import HEAT_MAPS
@@ -25,10 +26,8 @@ from keenlens.training.export import export_network
 from keenlens.training.networks import licence_of
 from keenlens.training.options import OWN_NETWORK, Options
 
-# What a budget keeps back, in seconds: for each file's export, for scoring a subject, and for a second look at one.
-_EXPORTING, _SCORING, _REREADING = 1.0, 0.004, 0.001
-# Looking again at the training labels may take this share of a budget.
-_REREADING_SHARE = 0.05
+# A subject is taken to be there from this share of the confidence that nine in ten validation subjects reach.
+_PRESENT = 0.72
 # A dense network's confidence is the share of its validation answers within this share of the subject's size.
 _NEAR = 0.05
 
@@ -53,58 +52,51 @@ class _FirstColumns(nn.Module):
 
 
 def ship(lesson: Lesson, options: Options, folder: Path) -> Shipment:
-    study, recipe, training = lesson.study, lesson.recipe, lesson.training
-    rows = np.concatenate([training, lesson.rows_of(lesson.partition.validation)])
-    job, finds = plan_job(lesson, rows, len(training), options), bool(recipe.finder) and recipe.crop == "box"
-    exporting = _EXPORTING
+    recipe, training, validation = lesson.recipe, lesson.training, lesson.rows_of(lesson.partition.validation)
+    job, reserve = plan_job(lesson, rows := np.concatenate([training, validation]), len(training), options), 0.0
     if recipe.network != HEAT_MAPS.network:
         # An unknown network may not export, which is better learned before training than after.
         started = time.monotonic()
         _export(job.start, lesson)
-        exporting += time.monotonic() - started
-    effort = (recipe.size / HEAT_MAPS.size) ** 2
-    rereading = _REREADING * effort * len(rows)
-    asked = np.arange(
-        0 if rereading < _REREADING_SHARE * options.seconds_left else min(len(training), len(rows) - 1), len(rows)
-    )
-    scoring = _SCORING * effort * (1 + 2 * finds) * len(study.rows_of(lesson.partition.scored))
-    seconds = options.seconds_left - exporting - finds * _EXPORTING - scoring - _REREADING * effort * len(asked)
-    finder_seconds = finds and min(recipe.finder * seconds, MOST_FINDER_SECONDS)
-    placer = train_placer(job, folder / CHECKPOINT_NAME, seconds - finder_seconds, asked)
-
+        reserve = time.monotonic() - started
+    budget = plan_budget(lesson, options.seconds_left - reserve)
+    asked = np.arange(0 if budget.rereads or not len(validation) else len(training), len(rows))
+    placer = train_placer(job, folder / CHECKPOINT_NAME, budget.placer, asked)
     weights, files, identity, session = {"placer": placer.network.state_dict()}, {}, None, None
-    if finds:
-        search = Search.of(lesson.framing.boxes[training], study.pictures[training])
-        finder = train_finder(lesson, search, finder_seconds if options.minutes else np.inf, options.seed)
+    if lesson.finds:
+        search = Search.of(lesson.framing.boxes[training], lesson.study.pictures[training])
+        finder = train_finder(lesson, search, budget.finder, options.seed)
         graph = build_finder(export_network(finder, (1, 3, 64, 64), free=(2, 3)), search, single=lesson.single)
-        identity = fingerprint(digest(graph.SerializeToString()))
-        metadata = Metadata(
-            task="points finder",
-            labels=[],
-            backbone=FINDER.network,
-            backbone_licence=licence_of(finder.trunk.trunk),
-            least_side=search.top_side,
-            trained_on=[],
-            details={"identity": identity},
-        )
-        weights["finder"], files[FINDER_NAME], session = (
-            finder.state_dict(),
-            serialise_model(graph, metadata),
-            Session(graph),
-        )
-
-    confidence = None
-    if recipe.head == "dense":
-        judged = asked >= min(len(training), len(rows) - 1)
-        errors = distances(placer.answers, lesson.points[rows[asked]]) / longer_side(study.boxes[rows[asked]])[:, None]
-        confidence = np.nan_to_num(known_mean(np.where(np.isnan(errors), np.nan, errors < _NEAR)[judged], 0))
-    graph = build_placer_graph(
-        _export(placer.network, lesson), lesson.framing, recipe.shape, recipe.views, lesson.mirror, confidence
-    )
-    metadata = _describe(lesson, placer, identity)
+        identity, session = fingerprint(digest(graph.SerializeToString())), Session(graph)
+        weights["finder"] = finder.state_dict()
+        files[FINDER_NAME] = serialise_model(graph, _describe_finder(finder, search, identity))
+    graph, metadata = _placer_graph(lesson, placer, rows[asked], len(validation)), _describe(lesson, placer, identity)
     files |= {MODEL_NAME: serialise_model(graph, metadata), WEIGHTS_NAME: serialise_tensors(Stored(weights, {}))}
-    return Shipment(
-        Stages(ModelFile(folder / MODEL_NAME, metadata, Session(graph)), session), files, placer, rows[asked]
+    model = ModelFile(folder / MODEL_NAME, metadata, Session(graph))
+    return Shipment(Stages(model, session), files, placer, rows[asked])
+
+
+def _placer_graph(lesson: Lesson, placer: Placer, answered: np.ndarray, validating: int) -> onnx.ModelProto:
+    """The last of the `answered` rows are `validating`, and set its confidence. If there are none, all do."""
+    recipe, judged, confidence, least = lesson.recipe, slice(-validating, None), None, 0.0
+    if recipe.head == "dense":
+        errors = distances(placer.answers, lesson.points[answered]) / longer_side(lesson.study.boxes[answered])[:, None]
+        confidence = np.nan_to_num(known_mean(np.where(np.isnan(errors), np.nan, errors < _NEAR)[judged], 0))
+    else:
+        least = _PRESENT * float(np.quantile(placer.confidence[judged], 0.1))
+    network = _export(placer.network, lesson)
+    return build_placer_graph(network, lesson.framing, recipe.shape, recipe.views, lesson.mirror, confidence, least)
+
+
+def _describe_finder(finder: Finder, search: Search, identity: str) -> Metadata:
+    return Metadata(
+        task="points finder",
+        labels=[],
+        backbone=FINDER.network,
+        backbone_licence=licence_of(finder.trunk.trunk),
+        least_side=search.top_side,
+        trained_on=[],
+        details={"identity": identity},
     )
 
 

@@ -14,8 +14,8 @@ from keenlens.model.file import ModelFile, open_model
 from keenlens.model.run_folder import FINDER_NAME
 from keenlens.model.runtime import Session
 
-# Below this score, the finder's best guess at a lone subject is marked unsure.
-_SEEN = 0.25
+# The finder's best guess at a lone subject is unsure below the first score, or the second if the placer doubts it.
+_SEEN, _CLEARLY_SEEN = 0.25, 0.9
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,13 @@ class Stages:
         found = []
         for index, box in enumerate(boxes):
             given = () if self.details.whole_picture else (rescale(box, shrunk).astype(np.float32),)
-            points = self.model.session.run(pixels, *given)["points"]
+            answer = self.model.session.run(pixels, *given)
+            points, present = answer["points"], bool(answer["present"])
             points[:, :2] = rescale(points[:, :2], 1 / shrunk)
-            found.append(Found(box, points, scores is not None and bool(scores[index] < _SEEN)))
+            if scores is None or (present and not self.details.single):
+                found.append(Found(box, points))
+            elif self.details.single:
+                found.append(Found(box, points, bool(scores[index] < (_SEEN if present else _CLEARLY_SEEN))))
         return found
 
     @cached_property

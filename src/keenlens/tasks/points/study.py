@@ -11,7 +11,7 @@ from keenlens.media.decode import load_picture
 from keenlens.media.files import digest, read_file
 from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
-from keenlens.tasks.points.groups import find_copies, find_groups, sketch
+from keenlens.tasks.points.groups import Groups, find_copies, find_groups, sketch
 from keenlens.tasks.points.layout import Face, recognise_face
 from keenlens.tasks.points.shapes import box_around, centres, extent, longer_side, sides
 from keenlens.tasks.points.symmetry import mirror_pairs
@@ -97,8 +97,7 @@ class Study:
         return find_copies(self.digests, self.sketches)
 
     @cached_property
-    def groups(self) -> np.ndarray:
-        """int [scenes]."""
+    def groups(self) -> Groups:
         return find_groups(self.scenes, self.copies)
 
     @property
