@@ -23,9 +23,9 @@ from keenlens.training.stepper import Exercise, Stepper
 
 # A kill loses at most this much work, and saving costs about 1% of the time.
 CHECKPOINT_SECONDS = 30.0
-# Under a time budget: at most this many validations, taking at most this share of it.
+# Under a time budget: at most this many validations, taking at most this share of it, by which weights are kept.
 _VALIDATIONS = 12
-_VALIDATING_SHARE = 0.1
+_VALIDATING_SHARE = {"best": 0.1, "last": 0.03}
 # The average follows about the last tenth of the steps so far, and is brought up to date every few steps.
 _AVERAGE_POWER = 10
 _AVERAGE_EVERY = 4
@@ -121,7 +121,7 @@ class _Loop:
         if self.course.seconds:
             since = self.history.seconds - (self.history.points[-1].seconds if self.history.points else 0)
             reached = int(self.done * _VALIDATIONS) > int(done_before * _VALIDATIONS)
-            return self.done >= 1 or (reached and since * _VALIDATING_SHARE > self.validation_seconds)
+            return self.done >= 1 or (reached and since * _VALIDATING_SHARE[self.recipe.keep] > self.validation_seconds)
         return self.history.steps % self.stepper.steps_an_epoch == 0
 
     @torch.no_grad()
