@@ -25,7 +25,7 @@ from keenlens.tasks.points.shapes import box_around, centres, fit_similarity, in
 from keenlens.tasks.points.stages import Found
 from keenlens.tasks.points.symmetry import mirror_pairs
 from keenlens.tasks.points.tracking import Tracker
-from keenlens.tasks.points.windows import WOBBLES, draw_windows, into_windows
+from keenlens.tasks.points.windows import WOBBLES, cover, draw_windows, into_windows
 from keenlens.training.augment import DRAWS, recolour, resample
 from keenlens.training.export import export_network
 
@@ -76,6 +76,13 @@ def test_a_change_of_colour_moves_nothing(seed, wobble):
     pixels = torch.full((4, 3, 9, 9), 100.0)
     pixels[:, :, 2, 6] = 140
     assert (recolour(pixels, draws_of(seed), wobble.colours).flatten(2).argmax(2) == 2 * 9 + 6).all()
+
+
+@given(seeds)
+def test_covering_leaves_three_quarters_of_a_picture_where_it_was(seed):
+    pixels = torch.arange(4 * 3 * 32 * 24.0).view(4, 3, 32, 24)
+    changed = (cover(pixels.clone(), draws_of(seed), 1) != pixels).float().mean((1, 2, 3))
+    assert changed.any() and changed.max() <= 0.25
 
 
 @given(shapes, arrays(float, 2, elements=st.floats(0.1, 50)))
@@ -146,7 +153,7 @@ def test_every_cell_that_sees_a_subject_leads_to_its_box(centre, side):
         ("LT RT LB RB", [1, 0, 3, 2]),
         ("l_wrist r_wrist lip Ear_Left Ear_Right", [1, 0, 2, 4, 3]),
         ("nose left_eye tail", None),
-        ("head tail fin gill", None),
+        ("l_ear r_ear l_paw", None),
     ],
 )
 def test_names_pair_left_with_right(names, partners):
@@ -159,6 +166,8 @@ def test_a_symmetric_mean_shape_pairs_numbered_points_and_a_lopsided_one_does_no
     random = np.random.default_rng(seed)
     poses = np.array([beetles.pose(random.normal(size=2), 60, random.uniform(-turn, turn)) for _ in range(30)])
     assert mirror_pairs("0123", poses + random.normal(size=poses.shape)).tolist() == [0, 2, 1, 3]
+    assert mirror_pairs(["head", "wing1", "wing2", "tail"], poses).tolist() == [0, 2, 1, 3]
+    assert mirror_pairs(["back", "head", "tail", "belly"], poses) is None
     poses[:, 1] = (poses[:, 0] + poses[:, 1]) / 2
     assert mirror_pairs("0123", poses) is None
 

@@ -8,8 +8,11 @@ from playwright.sync_api import expect
 from reviewing import reviewing
 
 import keenlens
+from keenlens.datasets import Origin
 from keenlens.datasets.points import read_points
+from keenlens.datasets.points.reviewed import Decision
 from keenlens.media.video import Frame, write_video
+from keenlens.tasks.points.read import read
 from keenlens.tasks.points.review import review
 
 
@@ -53,7 +56,7 @@ def test_points_are_named_clicked_and_dragged_on_a_video_and_training_reads_them
     np.testing.assert_allclose(
         [scene.subjects[0].points for scene in labelled(video)], [[(50, 20), (90, 100)]] * 2, atol=1
     )
-    run = keenlens.train(video, settings={"size": 32, "epochs": 1, "least_epoch": 32, "finder": 0.001})
+    run = keenlens.train(video.parent, settings={"size": 32, "epochs": 1, "least_epoch": 32, "finder": 0.001})
     assert run.details["labels"] == ["nose", "<b>tail</b>"] and run.inputs.used == 2 and video.read_bytes() == before
 
 
@@ -91,5 +94,13 @@ def test_a_finding_is_mended_without_changing_the_labels_file(tmp_path, lone, pa
     np.testing.assert_allclose(labelled(folder)[0].subjects[0].points, right, atol=1)
     assert before.items() <= contents(folder).items()
     assert all(card.queue != "findings" for card in review(read_points(folder), None, None).cards)
-    beetles.draw([], np.random.default_rng(0)).save(folder / "shot5.png")
+    beetles.as_table(folder, labels | {"shot5.png": right + 1})
     assert "not applied" in read_points(folder).notes[0]
+
+
+def test_a_decision_about_a_test_picture_is_kept_with_the_test_set(tmp_path):
+    for name in ("own", "other"):
+        beetles.as_pts(tmp_path / name, beetles.draw_set(tmp_path / name, 1, seed=len(name)))
+    desk = review(read(Origin(tmp_path / "own", tmp_path / "other")), None, None)
+    desk.decide(1, Decision("drop", desk.names, None))
+    assert [len(labelled(tmp_path / name)) for name in ("own", "other")] == [0, 1]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from tiny import CPU, colours, weights_of
+from torch import nn
 
 from keenlens import TrainingError
 from keenlens.training import loop, pictures
@@ -58,6 +59,19 @@ def test_a_killed_run_resumes_to_the_same_weights(step, tmp_path, monkeypatch):
     resumed, _, history = train(course=course, head_epochs=1)
     assert history.resumed_from == step - 1
     assert torch.equal(weights_of(resumed), weights_of(train(head_epochs=1)[0]))
+
+
+def test_muon_learns_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    def train(course):
+        network, exercise = colours(optimiser="muon", schedule="linear")
+        network.trunk = nn.Sequential(nn.Conv2d(3, 12, 1), nn.Conv2d(12, 12, 3), nn.Conv2d(12, 3, 1), network.trunk)
+        history = run_loop(network, exercise, Course(exercise.recipe, Rate(0.02, 0.02), 0, **course), CPU)
+        return weights_of(network), history
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    (whole, history), (resumed, again) = (train({"checkpoint": tmp_path / "checkpoint"}) for _ in range(2))
+    assert history.points[-1].error == 0 and again.resumed_from == history.steps - 1
+    assert torch.equal(whole, resumed)
 
 
 def test_another_jobs_checkpoint_is_not_resumed(tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ from torch import Tensor
 # Three rounds learn as fast as the usual five, and float32 is quick on every processor.
 _ROUNDS = 3
 _POLYNOMIAL = (3.4445, -4.775, 2.0315)
-# The size of Adam's usual step, so that one rate suits both.
-_ADAM_STEP = 0.2
+# Twice the size of Adam's usual step, so that one rate suits both.
+_STEP = 0.4
 
 
 class Muon(torch.optim.AdamW):
@@ -44,7 +44,7 @@ class Muon(torch.optim.AdamW):
             state["momentum"] = torch.zeros_like(weight)
         ahead = gradient.lerp(state["momentum"].lerp_(gradient, 1 - group["betas"][0]), group["betas"][0])
         update = orthogonalise(ahead.permute(0, 2, 3, 1).flatten(1))
-        rate = group["lr"] * _ADAM_STEP * max(update.shape) ** 0.5
+        rate = group["lr"] * _STEP * max(update.shape) ** 0.5
         weight.mul_(1 - group["lr"] * group["weight_decay"])
         weight.sub_(update.reshape(len(weight), *weight.shape[2:], -1).permute(0, 3, 1, 2), alpha=rate)
 

@@ -1,5 +1,6 @@
 """Reading point labels, in any of the formats in `formats.FORMATS`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def read_points(source: Path) -> PointSet:
     if source.is_dir():
         labels = _read_folder(source)
     elif is_video(source):
-        labels = PointSet(source, (), ())
+        labels = PointSet(source, (), (), videos=(source,))
     else:
         kind = format_of(source)
         labels = gather(source, {source: kind.read(source)}, sidecar=kind.sidecar)
@@ -72,7 +73,7 @@ def _read_folder(folder: Path) -> PointSet:
     if len(kinds) > 1:
         others = " and ".join(kind.name for kind in kinds[1:])
         labels = replace(labels, notes=(f"The labels were read as {kinds[0].name}. Those in {others} were not used.",))
-    named = {scene.path for scene in labels.scenes} | {Path(entry.path) for entry in labels.skipped}
-    return replace(
-        labels, scenes=(*labels.scenes, *(Scene(one) for one in files if is_picture(one) and one not in named))
-    )
+    paths = [*(scene.path for scene in labels.scenes), *(entry.path for entry in labels.skipped)]
+    named = set(map(os.path.abspath, paths))
+    others = (Scene(path) for path in filter(is_picture, files) if os.path.abspath(path) not in named)  # noqa: PTH100
+    return replace(labels, scenes=(*labels.scenes, *others), videos=tuple(filter(is_video, files)))

@@ -46,7 +46,8 @@ def rescale(coordinates: np.ndarray, factors: np.ndarray) -> np.ndarray:
 class Scene:
     """One picture. `subjects` is None if it is not labelled yet, and empty if there is nothing in it.
 
-    `size` is the picture's size as the labels know it, if they say. `action` is what review decided.
+    `size` is the picture's size as the labels know it, if they say. `action` is what review decided, and `was` a
+    hash of the labels that it decided on.
     """
 
     path: Path
@@ -55,6 +56,7 @@ class Scene:
     group: str | None = None
     size: tuple[float, float] | None = None
     action: Action | None = None
+    was: str | None = None
 
     @property
     def usable(self) -> bool:
@@ -83,6 +85,11 @@ class PointSet:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     mirror: tuple[int, ...] | None = None
+    videos: tuple[Path, ...] = ()
+    test_source: Path | None = None
+
+    def source_of(self, scene: Scene) -> Path:
+        return self.test_source if self.test_source and scene.split == "test" else self.source
 
     @property
     def held_out_split(self) -> Split | None:

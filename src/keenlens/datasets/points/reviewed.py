@@ -13,6 +13,7 @@ from keenlens.datasets.points.gather import distinct_names
 from keenlens.datasets.points.marks import MOST_POINTS, number
 from keenlens.datasets.points.records import PointSet, Scene, Subject
 from keenlens.datasets.samples import Action
+from keenlens.media.files import digest
 from keenlens.wording import count
 
 KIND = "points"
@@ -57,6 +58,7 @@ class Decision:
         }
 
     def applied_to(self, scene: Scene, names: tuple[str, ...]) -> Scene:
+        scene = replace(scene, was=_signature(scene))
         if self.action is None or self.subjects is None:
             return replace(scene, action=self.action)
         own = replace(scene, subjects=self.subjects, size=None, action=self.action)
@@ -67,36 +69,43 @@ def journal_path(source: Path) -> Path:
     return journal.writable_home(source, KIND)
 
 
-def record(source: Path, picture: Path, decision: Decision) -> None:
-    journal.append(journal_path(source), [(picture, decision.to_dict())], journal.base_folder(source))
-
-
-def apply_decisions(labels: PointSet) -> PointSet:
-    if not (journals := journal.find_journals(labels.source, KIND)):
-        return labels
-    entries = journal.read_latest(journals, lambda fields: (Decision.from_dict(fields), fields["size"]))
-    current = {
-        path: decision
-        for path, (decision, size) in entries.items()
-        if decision.action and Path(path).is_file() and Path(path).stat().st_size == size
-    }
-    names = distinct_names([*labels.names, *(name for decision in current.values() for name in decision.names)])
-    scenes = {os.path.abspath(scene.path): scene for scene in labels.with_names(names).scenes}  # noqa: PTH100
-    own_frames = [os.path.abspath(frames_folder(home)) for home in journal.homes(labels.source, KIND)]  # noqa: PTH100
-    applied = Counter[str]()
-    for path, decision in current.items():
-        if path in scenes or str(Path(path).parent.parent) in own_frames:
-            scenes[path] = decision.applied_to(scenes.get(path, Scene(Path(path))), names)
-            applied[str(decision.action)] += 1
-    notes = []
-    if summary := ", ".join(f"{applied[key]:,} {outcome}" for key, outcome in _OUTCOMES.items() if applied[key]):
-        notes.append(f"Review applied from {', '.join(map(str, journals))}: {summary}.")
-    if outdated := sum(bool(decision.action) for decision, _ in entries.values()) - len(current):
-        notes.append(f"{count(outdated, 'decision')} not applied, as the picture has changed or gone since.")
-    mirror = labels.mirror if names == labels.names else None
-    return replace(labels, names=names, scenes=tuple(scenes.values()), notes=(*labels.notes, *notes), mirror=mirror)
+def record(source: Path, scene: Scene, decision: Decision) -> None:
+    entry = decision.to_dict() | {"was": _signature(scene)}
+    journal.append(journal_path(source), [(scene.path, entry)], journal.base_folder(source))
 
 
 def frames_folder(journal_file: Path) -> Path:
     """Where the labelled frames of videos are saved, in one folder a video."""
     return journal_file.with_suffix("")
+
+
+def apply_decisions(labels: PointSet) -> PointSet:
+    """A folder also has the frames that were labelled by reviewing one of its videos alone."""
+    sources = (labels.source, *labels.videos)
+    if not (journals := {path: base for one in sources for path, base in journal.find_journals(one, KIND).items()}):
+        return labels
+    entries = journal.read_latest(journals, lambda line: (Decision.from_dict(line), line["size"], line["was"]))
+    names = distinct_names([*labels.names, *(name for decision, _, _ in entries.values() for name in decision.names)])
+    labels = labels.with_names(names)
+    scenes = {os.path.abspath(scene.path): scene for scene in labels.scenes}  # noqa: PTH100
+    frames = {os.path.abspath(frames_folder(home)) for one in sources for home in journal.homes(one, KIND)}  # noqa: PTH100
+    applied = Counter[str]()
+    for place, (decision, size, was) in entries.items():
+        if decision.action and (place in scenes or str(Path(place).parent.parent) in frames):
+            scene = scenes.get(place, Scene(Path(place)))
+            same_file = scene.path.is_file() and scene.path.stat().st_size == size
+            if current := same_file and (decision.action == "drop" or was == _signature(scene)):
+                scenes[place] = decision.applied_to(scene, names)
+            applied[decision.action if current else "lapsed"] += 1
+    notes = []
+    if summary := ", ".join(f"{applied[key]:,} {outcome}" for key, outcome in _OUTCOMES.items() if applied[key]):
+        notes.append(f"Review applied from {', '.join(map(str, journals))}: {summary}.")
+    if applied["lapsed"]:
+        notes.append(f"{count(applied['lapsed'], 'decision')} not applied, as the picture or its labels have changed.")
+    return replace(labels, scenes=tuple(scenes.values()), notes=(*labels.notes, *notes))
+
+
+def _signature(scene: Scene) -> str:
+    """Of the labels as their own file has them, before any decision."""
+    numbers = np.concatenate([[], *(subject.points.ravel() for subject in scene.subjects or ())])
+    return scene.was or digest(numbers[~np.isnan(numbers)].round(3).tobytes())[:12]

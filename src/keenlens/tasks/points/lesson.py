@@ -1,6 +1,6 @@
 """What a keypoint model is asked to learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,9 @@ from keenlens.tasks.points.study import Study, study_points
 from keenlens.tasks.points.symmetry import UPRIGHT_DEGREES
 from keenlens.training.options import Options
 from keenlens.wording import listing
+
+# A large set is passed through fewer times, so that the default takes about a minute or one epoch.
+_ENOUGH_VIEWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ def plan_lesson(labels: PointSet, options: Options) -> Lesson:
         raise DataError(f"{labels.source}: no training picture has the points to learn. Label some.")
     if recipe.crop == "box" and not recipe.finder and not study.boxed.all():
         raise UsageError(f"{labels.source}: has subjects without boxes, so the model needs a finder. Leave it on.")
+    if recipe.head == "heat-maps" and "epochs" not in options.settings:
+        recipe = replace(recipe, epochs=int(np.clip(_ENOUGH_VIEWS // len(study.scene_of), 1, recipe.epochs)))
     untaught = [labels.names[place] for place in asked if not taught[place]]
     notes = [f"No training picture has {listing(untaught)}, so the model leaves that out."] if untaught else []
     return Lesson(study, partition, recipe, chosen, earlier, (*labels.notes, *partition.notes, *notes))

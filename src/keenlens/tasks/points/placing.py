@@ -14,7 +14,7 @@ from keenlens.tasks.points.heat_maps import heat_map_loss
 from keenlens.tasks.points.recipes import PointsRecipe
 from keenlens.tasks.points.shapes import box_around, centres, distances, into_box, known_mean, out_of_box, sides
 from keenlens.tasks.points.trunks import STRIDES
-from keenlens.tasks.points.windows import Wobble, draw_windows, into_windows
+from keenlens.tasks.points.windows import Wobble, cover, draw_windows, into_windows
 from keenlens.training.augment import DRAWS, recolour, resample
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import Validation
@@ -73,7 +73,8 @@ class Placing:
         aspect = float(self._aspects[rows].mean())
         windows = draw_windows(draws, self._wobble, aspect, mirror=self._partners is not None)
         targets = into_windows(self._targets[rows].to(draws.device), windows, self._partners)
-        return recolour(self._show(rows, windows), draws, self._wobble.colours), targets
+        pixels = recolour(self._show(rows, windows), draws, self._wobble.colours)
+        return cover(pixels, draws, self._recipe.cover), targets
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         # A label far outside the frame is a mistake or cannot be seen, and would swamp the rest.

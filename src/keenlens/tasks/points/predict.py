@@ -18,8 +18,6 @@ from keenlens.tasks.points.shapes import sides
 from keenlens.tasks.points.stages import Found, stages_of
 from keenlens.tasks.points.tracking import Tracker
 
-# A box beyond this many pixels is a mistake, and would take long to look at.
-_FURTHEST = 50_000
 # For an input and its picture: its subjects' boxes, or None to find them.
 BoxSource = Callable[[Input, Picture], Sequence[np.ndarray] | None]
 
@@ -103,7 +101,7 @@ def _box_source(boxes: object) -> BoxSource:
     except (TypeError, ValueError) as error:
         raise wrong from error
     fixed = fixed.reshape(0, 4) if not fixed.size else fixed
-    if fixed.shape[1:] != (4,) or not (sides(fixed) > 0).all() or not (np.abs(fixed) < _FURTHEST).all():
+    if fixed.shape[1:] != (4,) or not (sides(fixed) > 0).all() or not np.isfinite(fixed).all():
         raise wrong
     return lambda item, picture: list(fixed)
 

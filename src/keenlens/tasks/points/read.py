@@ -23,5 +23,9 @@ def read(origin: Origin) -> PointSet:
     paths = {scene.path.resolve() for scene in held_out}
     training = [replace(scene, split="train") for scene in labels.scenes if scene.path.resolve() not in paths]
     return replace(
-        labels, scenes=(*training, *held_out), skipped=labels.skipped + test.skipped, notes=labels.notes + test.notes
+        labels,
+        scenes=(*training, *held_out),
+        skipped=labels.skipped + test.skipped,
+        notes=labels.notes + test.notes,
+        test_source=test.source,
     )

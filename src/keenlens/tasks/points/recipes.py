@@ -22,6 +22,7 @@ class PointsRecipe(Recipe):
     fixed_stride: int = within(0, 0, 32)
     augment: Literal["none", "colour", "auto", "upright", "any-way-up"] = "none"
     mirror: bool = False
+    cover: float = within(0.0, 0, 1)
     least_epoch: int = within(0, 0, 10**6)
     validation: float = within(0.2, 0, 0.5)
     most_validation: int = within(10**6, 1, 10**6)
@@ -45,8 +46,8 @@ HEAT_MAPS = PointsRecipe(
     batch=16,
     epochs=5,
     least_epoch=1600,
-    rate=Rate(1.2e-2, 1.2e-2),
-    weight_decay=0.05,
+    rate=Rate(6e-3, 6e-3),
+    weight_decay=0.1,
     optimiser="muon",
     schedule="linear",
     warm_up=0.05,
@@ -75,8 +76,8 @@ RECIPES = {
         _AS_TAUGHT, network="resnet18.tv_in1k", pretrained=True, crop="box", augment="upright", epochs=10, finder=0.1
     ),
 }
-# From this many minutes, the default model gains more from a closer look than from more steps.
-_CLOSER = ((1.0, {"size": 160}), (3.0, {"fixed_stride": 4}))
+# From this many minutes, the default gains more from a closer look, and a harder task, than from more steps.
+_CLOSER = ((1.0, {"size": 160}), (3.0, {"fixed_stride": 4, "cover": 0.5}))
 # What an earlier run's weights depend on.
 _STRUCTURE = ("network", "pretrained", "head", "crop", "size", "aspect", "grey", "layers", "fixed_stride")
 

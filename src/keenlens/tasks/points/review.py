@@ -9,7 +9,6 @@ from keenlens.datasets.points.gather import distinct_names
 from keenlens.datasets.points.reviewed import Decision, frames_folder, journal_path, record
 from keenlens.errors import DataError, UsageError
 from keenlens.media.decode import load_picture
-from keenlens.media.files import is_video, walk_files
 from keenlens.media.thumbnails import make_thumbnail
 from keenlens.model.file import open_model
 from keenlens.model.run_folder import read_metrics
@@ -39,7 +38,7 @@ class Card:
 class Desk:
     """Points are in the order of `names`, which only ever grows."""
 
-    source: Path
+    labels: PointSet
     names: tuple[str, ...]
     cards: list[Card]
 
@@ -49,11 +48,11 @@ class Desk:
 
     @property
     def journal(self) -> Path:
-        return journal_path(self.source)
+        return journal_path(self.labels.source)
 
     def summary(self) -> dict[str, Any]:
         cards = [{"queue": card.queue, "action": card.scene.action} for card in self.cards]
-        return {"name": self.source.resolve().name, "names": self.names, "cards": cards}
+        return {"name": self.labels.source.resolve().name, "names": self.names, "cards": cards}
 
     def picture(self, row: int) -> bytes:
         card = self.cards[row]
@@ -79,13 +78,12 @@ class Desk:
         if decision.names[: len(self.names)] != self.names:
             raise UsageError("The points' names have changed in another tab. Reload the page.")
         self.names = decision.names
-        if decision.action == "label" and (
-            card.scene.action == "confirm" or (card.scene.subjects is None and card.proposal)
-        ):
+        proposed = card.scene.action == "confirm" or (card.scene.subjects is None and card.proposal)
+        if decision.action == "label" and proposed:
             decision = replace(decision, action="confirm")
         if card.content and not card.scene.path.exists():
             write_whole(card.scene.path, card.content)
-        record(self.source, card.scene.path, decision)
+        record(self.labels.source_of(card.scene), card.scene, decision)
         card.scene = decision.applied_to(card.scene, self.names)
 
 
@@ -103,8 +101,7 @@ def review(labels: PointSet, run: Path | None, model: Path | None) -> Desk:
     doubted = [decided.pop(path) for path in messages if path in decided and not decided[path].action]
     cards = [Card(one, _title(one), "findings", messages[str(one.path.absolute())]) for one in doubted]
     scenes = {scene.path: scene for scene in labels.scenes if scene.subjects is None and not scene.action}
-    videos = list(filter(is_video, walk_files(source) if source.is_dir() else [source]))
-    for one in choose_candidates(list(scenes), videos, frames_folder(journal_path(source)), stages):
+    for one in choose_candidates(list(scenes), labels.videos, frames_folder(journal_path(source)), stages):
         boxed = stages is not None and not stages.details.single
         subjects = tuple(
             Subject(found.points[:, :2].astype(float), found.box if boxed else None) for found in one.proposal or ()
@@ -114,7 +111,7 @@ def review(labels: PointSet, run: Path | None, model: Path | None) -> Desk:
     cards += [Card(scene, _title(scene), "labelled") for scene in decided.values()]
     if not cards:
         raise DataError(f"{source}: has no readable picture or video. Give a folder that holds some.")
-    return Desk(source, labels.names, cards)
+    return Desk(labels, labels.names, cards)
 
 
 def _title(scene: Scene) -> str:

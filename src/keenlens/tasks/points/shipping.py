@@ -107,9 +107,7 @@ def _export(network: nn.Module, lesson: Lesson) -> onnx.ModelProto:
 
 def _describe(lesson: Lesson, placer: Placer, finder: str | None) -> Metadata:
     study, partition, rows = lesson.study, lesson.partition, lesson.training
-    boxes = np.where(
-        study.boxed[rows, None], study.boxes[rows], study.pictures[rows] if lesson.single else study.boxes[rows]
-    )
+    boxes = (study.pictures if lesson.single else study.boxes)[rows]
     details = Details(
         layout=list(study.labels.names),
         eye_corners=study.eye_corners,

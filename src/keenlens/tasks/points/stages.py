@@ -23,7 +23,8 @@ class Details:
     """The task's own part of a model's metadata.
 
     `layout` names all the labels' points, of which the model's may be some. `finder` is the finder's identity,
-    which its file repeats. `mean_shape` is where the points usually are in a box, from -1 to 1.
+    which its file repeats. `mean_shape` is where the points usually are, from -1 to 1: in the
+    picture for a `single` subject, and otherwise in its box.
     """
 
     layout: list[str]
@@ -68,7 +69,9 @@ class Stages:
             boxes, scores = list(rescale(sighted["boxes"], 1 / shrunk)), sighted["scores"]
         found = []
         for index, box in enumerate(boxes):
-            given = () if self.details.whole_picture else (rescale(box, shrunk).astype(np.float32),)
+            # Time and memory grow with a box, and nothing is to be seen far beyond the picture.
+            near = rescale(box, shrunk).clip(-max(pixels.shape), 2 * max(pixels.shape)).astype(np.float32)
+            given = () if self.details.whole_picture else (near,)
             answer = self.model.session.run(pixels, *given)
             points, present = answer["points"], bool(answer["present"])
             points[:, :2] = rescale(points[:, :2], 1 / shrunk)

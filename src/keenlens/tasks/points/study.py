@@ -13,12 +13,14 @@ from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
 from keenlens.tasks.points.groups import Groups, find_copies, find_groups, sketch
 from keenlens.tasks.points.layout import Face, recognise_face
-from keenlens.tasks.points.shapes import box_around, centres, extent, longer_side, sides
+from keenlens.tasks.points.shapes import box_around, centres, extent, into_box, longer_side, out_of_box, sides
 from keenlens.tasks.points.symmetry import mirror_pairs
 
 _SKETCHING_SIDE = 128
 # A lone point with no box is seen with this share of the picture's shorter side around it.
 _LONE_POINT = 0.25
+# A stray label widens a box only up to this many times the picture.
+_BEYOND = 1.5
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Study:
     @cached_property
     def extents(self) -> np.ndarray:
         """[n, 4]: the box around the labelled points, widened where too few are labelled to show the size."""
-        boxes, counts = extent(self.points), (~np.isnan(self.points[..., 0])).sum(1)
+        inside = out_of_box(into_box(self.points, self.pictures).clip(-_BEYOND, _BEYOND), self.pictures)
+        boxes, counts = extent(inside), (~np.isnan(self.points[..., 0])).sum(1)
         shares = longer_side(boxes) / (shorter := sides(self.pictures).min(1))
         usual = float(np.median(shares[shares > 0])) if (shares > 0).any() else _LONE_POINT
         few = (counts <= max(1, counts.max() // 2)) | (shares == 0)

@@ -11,30 +11,34 @@ UPRIGHT_DEGREES = 45
 # A point's mirror image lies within this share of the mean shape's size of its partner.
 _ASYMMETRY = 0.06
 _SIDE_WORD = re.compile("left|right")
-# A letter alone, as in l_eye, eyeL, LEar and LT; or, with less certainty, at either end, as in lwrist.
-_SIDE_LETTER = re.compile(r"(?<![A-Za-z])[lr](?![a-z])|[LR](?![a-z])|^[lrLR]|[lr]$")
+# A letter that surely names a side, as in l_eye and eyeL; and one that may, as in LT and lwrist.
+_SIDE_LETTER = re.compile(r"(?<![A-Za-z])[lrLR](?![A-Za-z])|(?<=[a-z])[LR](?![a-z])")
+_POSSIBLE_SIDE = re.compile(rf"{_SIDE_LETTER.pattern}|[LR](?![a-z])|^[lrLR]|[lr]$")
 
 
 def mirror_pairs(names: Sequence[str], points: np.ndarray) -> np.ndarray | None:
     """int [K]: each point's partner, itself on the midline. None if neither names nor shapes [n, K, 2] tell."""
-    if len({re.sub(r"\d", "", name) for name in names}) > 1:
-        return _by_names(names)
-    return _by_shape(points) if len(names) >= 4 else None
-
-
-def _by_names(names: Sequence[str]) -> np.ndarray | None:
     places = {name.lower(): place for place, name in enumerate(names)}
-    partners = np.arange(len(names))
-    for place, name in enumerate(names):
-        text = name.lower()
-        opposites = [_SIDE_WORD.sub(lambda side: "left" if side[0] == "right" else "right", text)]
-        if opposites == [text]:
-            letters = (match.start() for match in _SIDE_LETTER.finditer(name))
-            opposites = [text[:at] + "lr"[text[at] == "l"] + text[at + 1 :] for at in letters]
-        elif opposites[0] not in places:
-            return None
-        partners[place] = next((places[other] for other in opposites if other in places), place)
-    return partners if _is_mirror(partners) else None
+    opposites = [[places[other] for other in _opposites(name) if other in places] for name in names]
+    sided = [bool(_SIDE_WORD.search(name.lower()) or _SIDE_LETTER.search(name)) for name in names]
+    if any(opposites) or any(sided):
+        partners = np.array([found[0] if found else place for place, found in enumerate(opposites)])
+        unpaired = (partners == np.arange(len(names))) & sided
+        return partners if _is_mirror(partners) and not unpaired.any() else None
+    by_shape = _by_shape(points) if len(names) >= 4 else None
+    # A fish's head and tail may lie symmetrically too, so only points with like names are paired by shape.
+    stems = np.array([re.sub(r"\d+|\b\w$|[\W_]", "", name.lower().replace("_", " ")) for name in names])
+    return by_shape if by_shape is not None and (stems[by_shape] == stems).all() else None
+
+
+def _opposites(name: str) -> list[str]:
+    text = name.lower()
+    if _SIDE_WORD.search(text):
+        return [_SIDE_WORD.sub(lambda side: "left" if side[0] == "right" else "right", text)]
+    return [
+        (name[: letter.start()] + "lr"[letter[0] in "lL"] + name[letter.end() :]).lower()
+        for letter in _POSSIBLE_SIDE.finditer(name)
+    ]
 
 
 def _by_shape(points: np.ndarray) -> np.ndarray | None:

@@ -6,6 +6,7 @@ A window [2, 3] maps the network's picture, from -1 to 1 edge to edge, into the 
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -50,3 +51,18 @@ def into_windows(points: Tensor, windows: Tensor, partners: Tensor | None) -> Te
     x, y, determinant = points[..., 0] - across, points[..., 1] - down, a * d - b * c
     seen = torch.stack([d * x - b * y, a * y - c * x], 2) / determinant[..., None]
     return seen if partners is None else torch.where(determinant[..., None] < 0, seen[:, partners], seen)
+
+
+def cover(pixels: Tensor, draws: Tensor, chance: float) -> Tensor:
+    """Hide part of some pictures [n, 3, height, width] under their own corner, so that points are told by the rest.
+
+    It uses draws 10 and 11.
+    """
+    sides = np.array(pixels.shape[2:])
+    for picture, (luck, seed) in zip(pixels, draws[:, 10:12].tolist(), strict=True):
+        if luck < chance:
+            random = np.random.default_rng(int(seed * 2**24))
+            height, width = random.integers(sides // 8, sides // 2)
+            top, left = random.integers(0, sides - (height, width))
+            picture[:, top : top + height, left : left + width] = picture[:, :height, -width:].clone()
+    return pixels
