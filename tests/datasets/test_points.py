@@ -143,8 +143,9 @@ def test_labels_follow_a_resized_picture_and_refuse_a_turned_one(tmp_path):
         ("a.json", "[" * 100_000, "recursion"),
         ("a.csv", "path,tip_x,tip_y\na.png,1,far", "row 2"),
         ("a.csv", "path,tip_x,tip_y\na.png,1,1e99", "no coordinate"),
+        ("a.csv", "path,x,y,x,y\na.png,1,2,3,4", 'several columns "x"'),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, name, text, cause):
     write(tmp_path / name, text)

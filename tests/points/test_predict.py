@@ -124,6 +124,16 @@ def test_a_video_is_turned_upright_and_sampled_evenly(tmp_path):
     assert frames[2].pixels.shape == (64, 32, 3) and frames[2].pixels[[4, 60], 9, 0] == pytest.approx([255, 80], abs=4)
 
 
+def test_a_video_that_is_cut_short_is_read_as_far_as_it_goes_and_listed(lone_run, tmp_path):
+    with av.open(whole := tmp_path / "cut.mkv", "w") as file:
+        stream = file.add_stream("mjpeg", rate=2, width=200, height=160, pix_fmt="yuvj420p")
+        for _ in range(20):
+            file.mux(stream.encode(av.VideoFrame.from_image(PICTURE)))
+    whole.write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
+    result = keenlens.predict(lone_run, whole)
+    assert 5 < len(result) < 15 and "cut short" in result.inputs.skipped[0].reason
+
+
 def test_a_playlist_named_as_a_video_is_not_followed(lone_run, tmp_path):
     film(tmp_path / "other.mp4", [[ONE]])
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")

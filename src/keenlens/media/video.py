@@ -50,6 +50,11 @@ class Video:
             # Some containers carry no times, or give them in the order of decoding.
             time = stamped if stamped is not None and stamped > time else max(index / self._rate, time + 1e-3)
             yield Frame(time, _upright(frame))
+        # A file that was cut between two frames ends without an error.
+        stream = self._stream
+        stated = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else self.seconds
+        if not self.fault and 0 <= time < 0.9 * stated - max(1, 2 / self._rate):
+            self.fault = f"its frames end at {time:.1f} s of {stated:.1f} s, so it may be cut short"
 
     def sample(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames, evenly spread."""

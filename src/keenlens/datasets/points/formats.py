@@ -63,7 +63,8 @@ def _is_labelled_deeplabcut(content: bytes) -> bool:
 def _is_points_table(content: bytes) -> bool:
     """A table with a column of classes is a classifier's, and one with a column "unsure" holds predictions."""
     with suppress(DataError):
-        header = find_header(parse_rows((head := content[:_HEAD_BYTES]).decode("utf-8-sig", "replace"), Path()))
+        head = b"\n".join(content[:_HEAD_BYTES].splitlines())
+        header = find_header(parse_rows(head.decode("utf-8-sig", "replace"), Path()))
         return header is not None and header.find((*LABEL_NAMES, "unsure")) is None and not _DEEPLABCUT(head)
     return False
 

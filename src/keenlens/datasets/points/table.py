@@ -56,6 +56,11 @@ def read_points_table(path: Path) -> Sheet:
     rows = parse_rows(read_text(path), path)
     if (header := find_header(rows)) is None:
         raise ValueError('no header names a point\'s columns, such as "nose_x" and "nose_y"')
+    cells = [cell.lower() for cell in header.row.cells]
+    if repeated := [
+        cells[column] for pair in header.points.values() for column in pair if cells.count(cells[column]) > 1
+    ]:
+        raise ValueError(f'row {header.row.number} has several columns "{repeated[0]}"')
     pictures: dict[str, list[Row]] = defaultdict(list)
     picture = header.find(PATH_NAMES) or 0
     for row in rows:

@@ -27,7 +27,8 @@ from keenlens.training.networks import licence_of
 from keenlens.training.options import OWN_NETWORK, Options
 
 # A subject is taken to be there from this share of the confidence that nine in ten validation subjects reach.
-_PRESENT = 0.72
+# A lone subject is expected in every picture, so it takes less.
+_PRESENT, _LONE_PRESENT = 0.72, 0.55
 # A dense network's confidence is the share of its validation answers within this share of the subject's size.
 _NEAR = 0.05
 
@@ -83,7 +84,7 @@ def _placer_graph(lesson: Lesson, placer: Placer, answered: np.ndarray, validati
         errors = distances(placer.answers, lesson.points[answered]) / longer_side(lesson.study.boxes[answered])[:, None]
         confidence = np.nan_to_num(known_mean(np.where(np.isnan(errors), np.nan, errors < _NEAR)[judged], 0))
     else:
-        least = _PRESENT * float(np.quantile(placer.confidence[judged], 0.1))
+        least = (_LONE_PRESENT if lesson.single else _PRESENT) * float(np.quantile(placer.confidence[judged], 0.1))
     network = _export(placer.network, lesson)
     return build_placer_graph(network, lesson.framing, recipe.shape, recipe.views, lesson.mirror, confidence, least)
 

@@ -14,8 +14,8 @@ from keenlens.model.file import ModelFile, open_model
 from keenlens.model.run_folder import FINDER_NAME
 from keenlens.model.runtime import Session
 
-# The finder's best guess at a lone subject is unsure below the first score, or the second if the placer doubts it.
-_SEEN, _CLEARLY_SEEN = 0.25, 0.9
+# Below this score, the finder's best guess at a lone subject is unsure.
+_SEEN = 0.25
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,9 @@ class Stages:
             answer = self.model.session.run(pixels, *given)
             points, present = answer["points"], bool(answer["present"])
             points[:, :2] = rescale(points[:, :2], 1 / shrunk)
-            if scores is None or (present and not self.details.single):
-                found.append(Found(box, points))
-            elif self.details.single:
-                found.append(Found(box, points, bool(scores[index] < (_SEEN if present else _CLEARLY_SEEN))))
+            doubted = scores is not None and not (present and scores[index] >= _SEEN)
+            if self.details.single or not doubted:
+                found.append(Found(box, points, doubted))
         return found
 
     @cached_property
