@@ -79,6 +79,12 @@ def test_two_pictures_give_a_model_and_no_score(tmp_path):
     assert not run.scores and "too few" in run.verdict and run.model.exists()
 
 
+def test_lone_points_that_stand_close_get_boxes_that_tell_them_apart(tmp_path):
+    beetles.draw_set(tmp_path / "cells", 1)
+    beetles.write(tmp_path / "cells/cells.csv", ["path,x,y", *(f"shot0.png,{x},50" for x in (20, 30, 40, 150))])
+    assert study_points(read_points(tmp_path / "cells")).boxes[0].tolist() == [12.5, 42.5, 27.5, 57.5]
+
+
 def test_a_copy_of_a_test_picture_is_not_learned_from(tmp_path):
     for split, seed in (("train", 0), ("test", 1)):
         beetles.as_pts(tmp_path / "set" / split, beetles.draw_set(tmp_path / "set" / split, 12, seed))

@@ -121,6 +121,6 @@ def test_the_range_test_leaves_the_weights_and_suggests_rates_that_learn():
 
 def test_pictures_beyond_the_memory_limit_go_to_a_file(monkeypatch):
     monkeypatch.setattr(pictures, "MOST_IN_MEMORY", 100)
-    held = pictures.hold_pictures(range(5), lambda number: np.full((4, 4, 3), number), (4, 4, 3))
+    held = pictures.hold_pictures(range(5), lambda number, _: np.full((4, 4, 3), number), (4, 4, 3))
     assert isinstance(held, np.memmap)
     assert held.mean((1, 2, 3)).tolist() == [0, 1, 2, 3, 4]

@@ -10,7 +10,7 @@ from keenlens.media.files import is_video
 from keenlens.model.inference import Input
 from keenlens.results import Placements
 from keenlens.storage import write_csv, write_json
-from keenlens.tasks.points.tables import by_input, picture_rows, video_rows
+from keenlens.tasks.points.tables import by_input, picture_rows, video_tables
 
 
 class Outputs:
@@ -51,7 +51,7 @@ class Outputs:
             write_json(self._out, result.to_dict())
             written = [self._out]
         elif self._out:
-            tables = {self._tables[name]: video_rows(result, name) for name in result.videos}
+            tables = {self._tables[name]: rows for name, rows in video_tables(result).items()}
             tables |= {self._out: picture_rows(result)} if result.pictures else {}
             for path, rows in tables.items():
                 write_csv(path, rows)

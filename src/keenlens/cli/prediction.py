@@ -33,7 +33,7 @@ def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
 
 
 def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[str]:
-    from keenlens.tasks.points.tables import picture_rows, video_rows
+    from keenlens.tasks.points.tables import picture_rows, video_tables
 
     if written := [*result.tables, *filter(None, [drawn])]:
         frames = sum(map(len, result.videos.values()))
@@ -44,10 +44,7 @@ def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[st
         yield from describe_skipped(result.inputs)
         yield from (f"Wrote {path}" for path in written)
         return
-    for rows in [
-        *[picture_rows(result)] * bool(result.pictures),
-        *(video_rows(result, name) for name in result.videos),
-    ]:
+    for rows in (picture_rows(result) if result.pictures else (), *video_tables(result).values()):
         yield from format_csv(rows).splitlines()
     for line in describe_skipped(result.inputs):
         say(line, error=True)

@@ -45,3 +45,12 @@ def find_hardware(network: nn.Module, precision: str) -> Hardware:
         device = torch.device("cpu")
         half = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() and not depthwise else None
     return Hardware(device, half if precision == "auto" else None)
+
+
+def move_to_hardware(network: nn.Module, precision: str, *, channels_last: bool = True) -> Hardware:
+    """`channels_last` is faster, but a module that reshapes by `view` may not work in it."""
+    if channels_last:
+        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    hardware = find_hardware(network, precision)
+    network.to(hardware.device)
+    return hardware

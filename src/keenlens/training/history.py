@@ -33,6 +33,10 @@ class History:
     interrupted: bool = False
     resumed_from: int = 0
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ("Training was interrupted, so this is the best model so far.",) if self.interrupted else ()
+
     def describe(self, hardware: object) -> dict[str, object]:
         """As a run stores it."""
         return asdict(self) | {"hardware": str(hardware)}

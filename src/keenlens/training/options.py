@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keenlens.errors import UsageError
+from keenlens.model.run_folder import folder_of
 
 if TYPE_CHECKING:
     from torch import nn
@@ -44,3 +45,7 @@ class Options:
     @property
     def seconds_left(self) -> float:
         return math.inf if self.minutes is None else self.started + 60 * self.minutes - time.monotonic()
+
+    def describe(self) -> dict[str, object]:
+        """What a run stores of them among its settings."""
+        return {"seed": self.seed, "minutes": self.minutes, "from": self.from_run and str(folder_of(self.from_run))}

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from keenlens.progress import progress_bar
+from keenlens.progress import log, progress_bar
 from keenlens.training import team
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import RangeTest
@@ -41,6 +41,15 @@ def find_rate(network: nn.Module, exercise: Exercise, recipe: Recipe, hardware: 
             show(step + 1)
     high = _round(_RATES[turning_point(losses)] / 10)
     return RangeTest(_RATES[: len(losses)], losses, _round(high / 10), high)
+
+
+def settle_rate(network: nn.Module, exercise: Exercise, recipe: Recipe, hardware: Hardware, seed: int) -> Rate:
+    """The recipe's own, or else the range test's."""
+    if recipe.rate:
+        return recipe.rate
+    found = find_rate(network, exercise, recipe, hardware, seed)
+    log.info("The range test chose the rate %s", rate := Rate(found.low, found.high))
+    return rate
 
 
 def turning_point(losses: list[float]) -> int:

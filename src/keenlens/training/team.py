@@ -3,7 +3,9 @@
 The first process leads: it alone reads the data set, decides and writes. The others wait for work from it.
 """
 
+import math
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -49,6 +51,11 @@ def together(work: Callable[[], Result]) -> Result:
 def from_leader(value: Result) -> Result:
     """Called by every process: the leader's `value`."""
     return _share(value) if size() > 1 else value
+
+
+def seconds_until(deadline: float) -> float | None:
+    """Called by every process: a loop's budget by the leader's monotonic clock, or None if there is no deadline."""
+    return from_leader(max(deadline - time.monotonic(), 1.0)) if deadline < math.inf else None
 
 
 def total(numbers: list[float]) -> list[float]:

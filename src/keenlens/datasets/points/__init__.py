@@ -73,7 +73,7 @@ def _read_folder(folder: Path) -> PointSet:
     if len(kinds) > 1:
         others = " and ".join(kind.name for kind in kinds[1:])
         labels = replace(labels, notes=(f"The labels were read as {kinds[0].name}. Those in {others} were not used.",))
-    paths = [*(scene.path for scene in labels.scenes), *(entry.path for entry in labels.skipped)]
-    named = set(map(os.path.abspath, paths))
-    others = (Scene(path) for path in filter(is_picture, files) if os.path.abspath(path) not in named)  # noqa: PTH100
-    return replace(labels, scenes=(*labels.scenes, *others), videos=tuple(filter(is_video, files)))
+    paths = [*(scene.path for scene in labels.scenes), *(Path(entry.path) for entry in labels.skipped)]
+    named = {os.path.abspath(path) for path in paths}  # noqa: PTH100
+    rest = (Scene(path) for path in filter(is_picture, files) if os.path.abspath(path) not in named)  # noqa: PTH100
+    return replace(labels, scenes=(*labels.scenes, *rest), videos=tuple(filter(is_video, files)))

@@ -51,8 +51,7 @@ def train(dataset: Dataset, folder: Path, options: Options) -> Run:
             inputs=_inputs(lesson),
             notes=[*study.dataset.notes, *lesson.holdout.notes, *fit.notes, *_recall_notes(lesson, fit)],
         )
-        asked = {"seed": options.seed, "minutes": options.minutes, "from": earlier and str(earlier.folder)}
-        details = {"labels": lesson.classes, "settings": {**fit.settings, **asked}, **fit.details}
+        details = {"labels": lesson.classes, "settings": {**fit.settings, **options.describe()}, **fit.details}
         details["findings"] = [asdict(finding) for finding in findings]
         run = Run(folder=folder, **vars(replace(evaluation, details=evaluation.details | details)))
         page = render_report(run, lesson, fit, exams.corrected, findings, library)

@@ -51,7 +51,6 @@ class Tuned:
     def answer(self, lesson: Lesson, partition: Partition) -> Fit:
         trained, front = self.trained, self.partner and self.partner.front
         outputs = _run(self.model, self.least_side, lesson, partition.scored)
-        notes = ("Training was interrupted, so this is the best model so far.",) if trained.history.interrupted else ()
         return Fit(
             model=self.model,
             backbone=" + ".join([trained.recipe.network, *([front.backbone] if front else [])]),
@@ -65,7 +64,7 @@ class Tuned:
             settings=trained.recipe.describe()
             | ({"blended_with": front.name} if front else {})
             | self.decision.describe(),
-            notes=notes,
+            notes=trained.history.notes,
             details={
                 "recipe": trained.recipe.describe(),
                 "validation_loss": self.decision.calibration.loss,

@@ -17,21 +17,19 @@ from keenlens.media.decode import load_picture
 from keenlens.media.files import digest
 from keenlens.model.graph import Graph
 from keenlens.model.runtime import Session
-from keenlens.progress import log
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.network import Classifier, Classifying
 from keenlens.tasks.classify.partition import Partition
 from keenlens.tasks.classify.settings import ClassifierRecipe
 from keenlens.training import team
 from keenlens.training.checkpoint import read_tensors
-from keenlens.training.hardware import Hardware, find_hardware
+from keenlens.training.hardware import Hardware, move_to_hardware
 from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
 from keenlens.training.networks import load_trunk
 from keenlens.training.options import Options
 from keenlens.training.pictures import hold_pictures
-from keenlens.training.rate_finder import find_rate
-from keenlens.training.recipe import Rate
+from keenlens.training.rate_finder import find_rate, settle_rate
 
 # Training pictures that `unsure` compares with. Each costs a pass through the network.
 _REFERENCES = 160
@@ -113,15 +111,11 @@ def _range_test(job: Job) -> RangeTest:
 def _train(job: Job, checkpoint: Path, seconds: float, answers: int) -> Trained:
     deadline, recipe = time.monotonic() + seconds, job.recipe
     network, exercise, hardware = _prepare(job)
-    if (rate := recipe.rate) is None:
-        found = find_rate(network, exercise, recipe, hardware, job.seed)
-        rate = Rate(found.low, found.high)
-        log.info("The range test chose the rate %s", rate)
+    rate = settle_rate(network, exercise, recipe, hardware, job.seed)
     references = balanced_sample(job.targets[: job.training], max(_REFERENCES, 2 * job.targets.shape[1]), seed=0)
-    budget = None
     if seconds < np.inf:
-        afterwards = _seconds_a_picture(network, recipe.size) * (answers * recipe.views + len(references))
-        budget = team.from_leader(max(deadline - time.monotonic() - afterwards, 1.0))
+        deadline -= _seconds_a_picture(network, recipe.size) * (answers * recipe.views + len(references))
+    budget = team.seconds_until(deadline)
     history = run_loop(network, exercise, Course(recipe, rate, job.seed, budget, checkpoint, job.key), hardware)
     with torch.no_grad():
         embeddings = exercise.embed(network.eval(), references, hardware).cpu().numpy()
@@ -141,10 +135,7 @@ def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
     )
     rows = np.arange(len(job.paths))
     exercise = Classifying(pictures, job.targets, rows[: job.training], rows[job.training :], job.multi_label, recipe)
-    if network.is_timm:
-        network.to(memory_format=torch.channels_last)
-    hardware = find_hardware(network, recipe.precision)
-    network.to(hardware.device)
+    hardware = move_to_hardware(network, recipe.precision, channels_last=network.is_timm)
     if recipe.fit_head and not job.known.all():
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(job.seed)

@@ -72,7 +72,7 @@ def labelled_thumbnails(study: Study) -> Callable[[Path], bytes]:
     scenes = {scene.path: place for place, scene in enumerate(study.scenes)}
 
     def thumbnail(path: Path) -> bytes:
-        if not len(rows := np.flatnonzero(study.scene_of == scenes[path])):
+        if not len(rows := study.rows_in(scenes[path])):
             return make_thumbnail(load_picture(path).image)
         return close_up(path, extent(study.boxes[rows].reshape(-1, 2)), study.points[rows].reshape(-1, 2))
 

@@ -60,11 +60,10 @@ def sit_exam(stages: Stages, study: Study, scenes: np.ndarray, chosen: Sequence[
     """On the pictures that bool `scenes` marks. None if they have none of the `chosen` points."""
     details, truth = stages.details, study.points[:, chosen]
     marked = ~np.isnan(truth).all((1, 2))
-    starts = np.searchsorted(study.scene_of, range(len(study.scenes) + 1))
     answers, unaided = np.full((2, *truth.shape), np.nan)
 
     def answer(scene: int) -> int:
-        rows = np.arange(starts[scene], starts[scene + 1])
+        rows = study.rows_in(scene)
         with staying_readable(path := study.scenes[scene].path):
             picture = load_picture(path, stages.model.metadata.least_side)
         given = rows[study.boxed[rows] & marked[rows]]

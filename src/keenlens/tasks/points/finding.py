@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from keenlens.tasks.points.collages import BOXED, CELL, COUNTS, PRESENT, SIDE, Sheet, make_collage
 from keenlens.tasks.points.trunks import FeatureMaps, convolution
-from keenlens.training.augment import Augmentation, recolour
+from keenlens.training.augment import DRAWS, Augmentation, recolour
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import Validation
 from keenlens.training.networks import load_trunk
@@ -70,7 +70,7 @@ class Finding:
         return seeing / len(outputs) + framing
 
     def validate(self, network: nn.Module, hardware: Hardware) -> Validation:
-        draws = torch.rand(FINDER.batch, 12, generator=torch.Generator().manual_seed(0)).to(hardware.device)
+        draws = torch.rand(FINDER.batch, DRAWS, generator=torch.Generator().manual_seed(0)).to(hardware.device)
         pixels, targets = self.batch(self.rows, draws)
         outputs = network(pixels).float()
         wrong = ((outputs[:, 0] > 0) != targets[:, PRESENT].bool()) * targets[:, COUNTS]

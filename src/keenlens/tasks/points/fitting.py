@@ -1,7 +1,6 @@
-"""Training the placer and the finder on the shared loop, in one process or several."""
+"""Training the placer on the shared loop, in one process or several."""
 
 import json
-import math
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,10 +12,6 @@ from torch import nn
 
 from keenlens.media.files import digest
 from keenlens.model.run_folder import WEIGHTS_NAME
-from keenlens.progress import log
-from keenlens.tasks.points.collages import Source, load_sheets
-from keenlens.tasks.points.finder_graph import Search
-from keenlens.tasks.points.finding import FINDER, Finder, Finding
 from keenlens.tasks.points.layout import error_units
 from keenlens.tasks.points.lesson import Lesson
 from keenlens.tasks.points.networks import build_placer, inherit
@@ -26,16 +21,13 @@ from keenlens.tasks.points.shapes import into_box, out_of_box
 from keenlens.tasks.points.windows import WOBBLES, Wobble
 from keenlens.training import team
 from keenlens.training.checkpoint import read_tensors
-from keenlens.training.hardware import Hardware, find_hardware
+from keenlens.training.hardware import Hardware, move_to_hardware
 from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
-from keenlens.training.options import Options
-from keenlens.training.rate_finder import find_rate
-from keenlens.training.recipe import Rate
+from keenlens.training.options import OWN_NETWORK, Options
+from keenlens.training.rate_finder import find_rate, settle_rate
 
 _EXAMPLES = 12
-# Without a budget: the collages that it sees for a share of 1, and the fewest.
-_COLLAGES, _LEAST_COLLAGES = 16_000, 320
 
 
 @dataclass(frozen=True)
@@ -81,9 +73,8 @@ def plan_job(lesson: Lesson, rows: np.ndarray, training: int, options: Options) 
         torch.manual_seed(options.seed)
         network = build_placer(lesson.recipe, examples, options.network, fresh=not earlier)
     if earlier:
-        inherit(
-            network, read_tensors(earlier.folder / WEIGHTS_NAME).sets["placer"], earlier.metadata.labels, lesson.names
-        )
+        weights = read_tensors(earlier.folder / WEIGHTS_NAME).sets["placer"]
+        inherit(network, weights, earlier.metadata.labels, lesson.names)
     identity = (lesson.recipe.describe(), options.seed, options.minutes, training, str(options.from_run))
     data = json.dumps([identity, [study.digests[scene] for scene in study.scene_of[rows]]]).encode()
     key = digest(data + subjects.points.tobytes() + subjects.frames.tobytes())
@@ -107,13 +98,9 @@ def _range_test(job: Job) -> RangeTest:
 def _train_placer(job: Job, checkpoint: Path | None, seconds: float, asked: np.ndarray) -> Placer:
     deadline, recipe, network = time.monotonic() + seconds, job.recipe, job.start
     exercise, hardware = _prepare(job)
-    if (rate := recipe.rate) is None:
-        found = find_rate(network, exercise, recipe, hardware, job.seed)
-        rate = Rate(found.low, found.high)
-        log.info("The range test chose the rate %s", rate)
-    history = run_loop(
-        network, exercise, Course(recipe, rate, job.seed, _left(deadline), checkpoint, job.key), hardware
-    )
+    rate = settle_rate(network, exercise, recipe, hardware, job.seed)
+    course = Course(recipe, rate, job.seed, team.seconds_until(deadline), checkpoint, job.key)
+    history = run_loop(network, exercise, course, hardware)
     outputs = exercise.answer(network, asked, hardware, 3).numpy()
     answers, confidence = out_of_box(outputs[..., :2], job.subjects.frames[asked]), outputs[..., -1].mean(1)
     examples = exercise.examples(_EXAMPLES)
@@ -125,46 +112,4 @@ def _prepare(job: Job) -> tuple[Placing, Hardware]:
     exercise = Placing(
         job.subjects, patches, job.recipe, job.wobble, job.mirror, rows[: job.training], rows[job.training :]
     )
-    return exercise, _move(job.start, job.recipe.precision)
-
-
-def train_finder(lesson: Lesson, search: Search, seconds: float, seed: int) -> Finder:
-    """It learns from the validation pictures too, as it chooses nothing by them."""
-    study, framing, partition = lesson.study, lesson.framing, lesson.partition
-    rows_of = np.split(np.arange(len(study.scene_of)), np.searchsorted(study.scene_of, range(1, len(study.scenes))))
-    sources = []
-    for scene in np.random.default_rng(seed).permutation(np.flatnonzero(partition.training | partition.validation)):
-        rows = rows_of[scene]
-        outlined = framing.reframe and len(rows) and study.marked[rows].all()
-        sources.append(Source(study.scenes[scene].path, framing.boxes[rows], study.points[rows] if outlined else None))
-    earlier = read_tensors(lesson.earlier.folder / WEIGHTS_NAME).sets.get("finder") if lesson.earlier else None
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        network = Finder(fresh=not earlier)
-    if earlier:
-        network.load_state_dict(earlier)
-    turn = 180 if lesson.augment == "any-way-up" else 25
-    collages = max(round(_COLLAGES * lesson.recipe.finder), _LEAST_COLLAGES)
-    return team.together(partial(_train_finder, network, sources, search.top_side, turn, collages, seconds, seed))
-
-
-def _train_finder(
-    network: Finder, sources: list[Source], top_side: int, turn: float, collages: int, seconds: float, seed: int
-) -> Finder:
-    deadline = time.monotonic() + seconds
-    # Under a budget, decoding takes no more than about a tenth of it.
-    sheets = load_sheets(sources, top_side, max(100, round(min(collages / 2, 100 * seconds))))
-    assert FINDER.rate is not None
-    course = Course(FINDER, FINDER.rate, seed, _left(deadline), title="Training the finder")
-    run_loop(network, Finding(sheets, turn, collages), course, _move(network, "auto"))
-    return network.cpu()
-
-
-def _move(network: nn.Module, precision: str) -> Hardware:
-    hardware = find_hardware(network, precision)
-    network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return hardware
-
-
-def _left(deadline: float) -> float | None:
-    return team.from_leader(max(deadline - time.monotonic(), 1.0)) if deadline < math.inf else None
+    return exercise, move_to_hardware(job.start, job.recipe.precision, channels_last=job.recipe.network != OWN_NETWORK)

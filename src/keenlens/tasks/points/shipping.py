@@ -13,9 +13,10 @@ from keenlens.model.file import MODEL_NAME, Metadata, ModelFile, fingerprint, se
 from keenlens.model.run_folder import CHECKPOINT_NAME, FINDER_NAME, WEIGHTS_NAME
 from keenlens.model.runtime import Session
 from keenlens.tasks.points.budget import plan_budget
+from keenlens.tasks.points.finder_fitting import train_finder
 from keenlens.tasks.points.finder_graph import Search, build_finder
 from keenlens.tasks.points.finding import FINDER, Finder
-from keenlens.tasks.points.fitting import Placer, plan_job, train_finder, train_placer
+from keenlens.tasks.points.fitting import Placer, plan_job, train_placer
 from keenlens.tasks.points.lesson import Lesson
 from keenlens.tasks.points.placer_graph import build_placer_graph
 from keenlens.tasks.points.recipes import HEAT_MAPS

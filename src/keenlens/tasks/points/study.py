@@ -13,7 +13,16 @@ from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
 from keenlens.tasks.points.groups import Groups, find_copies, find_groups, sketch
 from keenlens.tasks.points.layout import Face, recognise_face
-from keenlens.tasks.points.shapes import box_around, centres, extent, into_box, longer_side, out_of_box, sides
+from keenlens.tasks.points.shapes import (
+    box_around,
+    centres,
+    distances,
+    extent,
+    into_box,
+    longer_side,
+    out_of_box,
+    sides,
+)
 from keenlens.tasks.points.symmetry import mirror_pairs
 
 _SKETCHING_SIDE = 128
@@ -64,10 +73,19 @@ class Study:
         inside = out_of_box(into_box(self.points, self.pictures).clip(-_BEYOND, _BEYOND), self.pictures)
         boxes, counts = extent(inside), (~np.isnan(self.points[..., 0])).sum(1)
         shares = longer_side(boxes) / (shorter := sides(self.pictures).min(1))
-        usual = float(np.median(shares[shares > 0])) if (shares > 0).any() else _LONE_POINT
+        usual = float(np.median(shares[shares > 0])) if (shares > 0).any() else self._lone_share(centres(boxes))
         few = (counts <= max(1, counts.max() // 2)) | (shares == 0)
         least = np.where(few, usual * shorter, longer_side(boxes) / 8)
         return box_around(centres(boxes), np.maximum(sides(boxes), least[:, None]))
+
+    def _lone_share(self, spots: np.ndarray) -> float:
+        """Lone points [n, 2] that stand close together, as cells do, get boxes small enough to tell them apart."""
+        shares = [_LONE_POINT]
+        for scene in np.flatnonzero(np.bincount(self.scene_of) > 1)[:100].tolist():
+            rows = self.rows_in(scene)[:1000]
+            nearest = np.sort(distances(spots[rows, None], spots[rows]), 1)[:, 1]
+            shares += (nearest[nearest > 0] / sides(self.pictures[rows[0]]).min()).tolist()
+        return min(1.5 * float(np.quantile(shares, 0.1)), _LONE_POINT)
 
     @cached_property
     def boxes(self) -> np.ndarray:
@@ -106,6 +124,9 @@ class Study:
     @property
     def skipped(self) -> list[Skipped]:
         return [*self.labels.skipped, *self.labels.unusable, *self.unreadable]
+
+    def rows_in(self, scene: int) -> np.ndarray:
+        return np.arange(*np.searchsorted(self.scene_of, (scene, scene + 1)))
 
     def rows_of(self, scenes: np.ndarray) -> np.ndarray:
         """The subjects in the pictures that bool `scenes` marks."""

@@ -13,15 +13,20 @@ def picture_rows(result: Placements) -> Iterator[Row]:
     columns = [f"{name}_{kind}" for name in result.names for kind in ("x", "y", "confidence")]
     yield ["path", "unsure", "left", "top", "right", "bottom", *columns]
     entries = by_input(result)
-    for path in result.pictures:
+    for path in dict.fromkeys(result.pictures):
         yield from ([path, entry.unsure, *entry.box, *_cells(entry)] for entry in entries[path])
         if not entries[path]:
             yield [path, *[""] * (5 + len(columns))]
 
 
-def video_rows(result: Placements, path: str) -> Iterator[Row]:
+def video_tables(result: Placements) -> dict[str, Iterator[Row]]:
+    entries = by_input(result)
+    return {path: _video_rows(result, path, entries[path]) for path in result.videos}
+
+
+def _video_rows(result: Placements, path: str, entries: list[Placement]) -> Iterator[Row]:
     """The time is the last column, so that a reader finds each point's three columns where it expects them."""
-    seen = {(entry.frame, entry.subject or 0): entry for entry in result if entry.path == path and not entry.unsure}
+    seen = {(entry.frame, entry.subject or 0): entry for entry in entries if not entry.unsure}
     subjects = sorted({subject for _, subject in seen}) or [0]
     columns = [
         (subject, name, kind) for subject in subjects for name in result.names for kind in ("x", "y", "likelihood")

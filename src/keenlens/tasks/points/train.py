@@ -31,15 +31,11 @@ def train(labels: PointSet, folder: Path, options: Options) -> Run:
         expected[exam.rows[:, None], lesson.chosen] = exam.answers
     findings = find_faults(study, expected)
     inputs = Inputs(len(study.scenes) - len(partition.left_out), (*study.skipped, *partition.left_out))
-    notes = [
-        *lesson.notes,
-        *["Training was interrupted, so this is the best model so far."] * placer.history.interrupted,
-    ]
-    evaluation = judge(exam, shipment.stages, partition.method, inputs, notes)
-    asked = {"seed": options.seed, "minutes": options.minutes, "from": lesson.earlier and str(lesson.earlier.folder)}
+    evaluation = judge(exam, shipment.stages, partition.method, inputs, [*lesson.notes, *placer.history.notes])
+    settled = {"augment": lesson.augment, "mirror": lesson.mirror is not None}
     details = {
         "labels": lesson.names,
-        "settings": placer.recipe.describe() | {"augment": lesson.augment, "mirror": lesson.mirror is not None} | asked,
+        "settings": placer.recipe.describe() | settled | options.describe(),
         "recipe": placer.recipe.describe(),
         # A sweep ranks its runs by this, and the error compares across losses and sizes.
         "validation_loss": next(point.error for point in placer.history.points if point.step == placer.history.kept),
