@@ -50,7 +50,7 @@ def find_hardware(network: nn.Module, precision: str) -> Hardware:
 def move_to_hardware(network: nn.Module, precision: str, *, channels_last: bool = True) -> Hardware:
     """`channels_last` is faster, but a module that reshapes by `view` may not work in it."""
     if channels_last:
-        network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        network.to(memory_format=torch.channels_last)
     hardware = find_hardware(network, precision)
     network.to(hardware.device)
     return hardware
