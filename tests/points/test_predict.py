@@ -13,8 +13,11 @@ from PIL import Image
 import keenlens
 from keenlens import DataError, ModelError, OutputError, UsageError
 from keenlens.cli import main
+from keenlens.media.decode import load_picture
 from keenlens.media.video import Frame, open_video, write_video
+from keenlens.model.file import open_model
 from keenlens.model.runtime import onnxruntime
+from keenlens.tasks.points.stages import Stages
 
 RANDOM = np.random.default_rng(5)
 ONE = beetles.pose((120, 70), 60, 10)
@@ -40,6 +43,14 @@ def test_each_subject_is_found_and_none_where_there_is_none(boxed_run):
     found = keenlens.predict(boxed_run, [beetles.draw(poses, RANDOM, (400, 360)), beetles.draw([], RANDOM)])
     assert [entry.path for entry in found] == ["input 1"] * 3 and found.inputs.used == 2
     assert all(min(off_by(entry, pose) for entry in found) < 6 for pose in poses)
+
+
+def test_two_boxes_that_lead_to_one_subject_give_one_answer(boxed_run):
+    class Finder:
+        def run(self, pixels):
+            return {"boxes": beetles.box_of(ONE) + np.array([[0] * 4, [5] * 4]), "scores": np.ones(2)}
+
+    assert len(Stages(open_model(boxed_run.model), Finder()).place(load_picture(PICTURE))) == 1
 
 
 def test_a_model_of_lone_subjects_always_answers_and_says_when_it_is_unsure(lone_run):

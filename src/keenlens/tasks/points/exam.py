@@ -78,7 +78,7 @@ def sit_exam(stages: Stages, study: Study, scenes: np.ndarray, chosen: Sequence[
     if not len(rows := study.rows_of(scenes)[marked[study.rows_of(scenes)]]):
         return None
     strays = sum(map_on_cores(answer, np.flatnonzero(scenes).tolist(), f"Scoring on {count(scenes.sum(), 'picture')}"))
-    baseline = out_of_box(np.array(details.mean_shape), (study.pictures if details.single else study.boxes)[rows])
+    baseline = out_of_box(np.array(details.mean_shape), (study.boxes if details.boxed else study.pictures)[rows])
     units = error_units(study.points[rows], study.boxes[rows], details.eye_corners)
     searched = details.finder is not None and study.boxed[rows].any()
     return Exam(study, rows, truth[rows], answers[rows], unaided[rows] if searched else None, baseline, units, strays)

@@ -109,12 +109,14 @@ def _export(network: nn.Module, lesson: Lesson) -> onnx.ModelProto:
 
 def _describe(lesson: Lesson, placer: Placer, finder: str | None) -> Metadata:
     study, partition, rows = lesson.study, lesson.partition, lesson.training
-    boxes = (study.pictures if lesson.single else study.boxes)[rows]
+    boxed = bool(study.boxed.any()) and not lesson.framing.whole
+    boxes = (study.boxes if boxed else study.pictures)[rows]
     details = Details(
         layout=list(study.labels.names),
         eye_corners=study.eye_corners,
         mirror=None if lesson.mirror is None else lesson.mirror.tolist(),
         mean_shape=known_mean(into_box(lesson.points[rows], boxes), 0).round(4).tolist(),
+        boxed=boxed,
         single=lesson.single,
         whole_picture=lesson.framing.whole,
         finder=finder,

@@ -13,9 +13,12 @@ from keenlens.media.decode import Picture
 from keenlens.model.file import ModelFile, open_model
 from keenlens.model.run_folder import FINDER_NAME
 from keenlens.model.runtime import Session
+from keenlens.tasks.points.shapes import distances, longer_side
 
 # Below this score, the finder's best guess at a lone subject is unsure.
 _SEEN = 0.25
+# Two finds are one subject if their points are on average within this share of its size.
+_REPEAT = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,14 +26,15 @@ class Details:
     """The task's own part of a model's metadata.
 
     `layout` names all the labels' points, of which the model's may be some. `finder` is the finder's identity,
-    which its file repeats. `mean_shape` is where the points usually are, from -1 to 1: in the
-    picture for a `single` subject, and otherwise in its box.
+    which its file repeats. `mean_shape` is where the points usually are, from -1 to 1: in
+    their box if training had boxes (`boxed`), and otherwise in the picture.
     """
 
     layout: list[str]
     eye_corners: list[int] | None
     mirror: list[int] | None
     mean_shape: list[list[float]]
+    boxed: bool
     single: bool
     whole_picture: bool
     finder: str | None
@@ -78,13 +82,23 @@ class Stages:
             doubted = scores is not None and not (present and scores[index] >= _SEEN)
             if self.details.single or not doubted:
                 found.append(Found(box, points, doubted))
-        return found
+        return found if scores is None else _without_repeats(found)
 
     @cached_property
     def _finder(self) -> Session:
         if self.needs_boxes:
             raise ModelError(f"{self.model.path}: was trained without a finder. Give boxes, or train it with one.")
         return self._given_finder or _open_finder(self.model.path.with_name(FINDER_NAME), self.details.finder)
+
+
+def _without_repeats(found: list[Found]) -> list[Found]:
+    """Different boxes can lead the placer to one subject. The first, which the finder was surest of, stays."""
+    points = np.array([one.points[:, :2] for one in found])
+    return [
+        one
+        for place, one in enumerate(found)
+        if (distances(points[:place], points[place]).mean(1) > _REPEAT * longer_side(one.box)).all()
+    ]
 
 
 def stages_of(model: ModelFile) -> Stages:
