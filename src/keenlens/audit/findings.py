@@ -34,7 +34,7 @@ def audit(samples: Sequence[Sample], survey: Survey, groups: Groups, doubts: Seq
     poor = list(find_poor_pictures(survey, present))
     explained = {path for finding in poor for path in finding.paths}
     findings = [
-        *(Finding("unreadable", (entry.path,), 1.0, f"Cannot be used: {entry.reason}") for entry in survey.unreadable),
+        *map(Finding.unreadable, survey.unreadable),
         *_shared_pictures(samples, survey, groups, present),
         *poor,
         *(finding for finding in find_outliers(survey, groups, present) if finding.paths[0] not in explained),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from keenlens.datasets import journal
 from keenlens.datasets.samples import Action, Correction, Dataset, Sample, label_key
@@ -66,12 +66,7 @@ def apply_corrections(dataset: Dataset) -> Dataset:
                 outdated += 1
         samples.append(sample)
     actions = Counter(str(sample.correction.action) for sample in samples if sample.correction)
-    notes = []
-    if actions:
-        summary = ", ".join(
-            f"{actions[action]:,} {outcome}" for action, outcome in _OUTCOMES.items() if actions[action]
-        )
-        notes.append(f"Corrections applied from {', '.join(map(str, journals))}: {summary}.")
+    notes = journal.summarise("Corrections", journals, actions, _OUTCOMES)
     if outdated:
         notes.append(f"{count(outdated, 'correction')} not applied, as the picture or its label has changed since.")
     return replace(dataset, samples=tuple(samples), notes=(*dataset.notes, *notes))
@@ -87,6 +82,4 @@ def _parse(fields: dict[str, Any]) -> _Entry:
             raise ValueError("labels must be a list of text")
         return None if value is None else tuple(value)
 
-    if fields["action"] not in (None, *get_args(Action)):
-        raise ValueError(f"the action {fields['action']} is unknown")
-    return _Entry(fields["action"], labels(fields["labels"]), labels(fields["was"]), fields["size"])
+    return _Entry(journal.read_action(fields), labels(fields["labels"]), labels(fields["was"]), fields["size"])

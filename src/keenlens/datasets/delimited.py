@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +25,14 @@ class Row:
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def find(self, choices: Sequence[str]) -> int | None:
+        """In a header: the column of the first of the `choices` that it has, as `column_name` spells them."""
+        return next((self._names.index(choice) for choice in choices if choice in self._names), None)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [column_name(cell) for cell in self.cells]
 
 
 def read_text(path: Path) -> str:

@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from keenlens.datasets.samples import SPLIT_NAMES
+from keenlens.datasets.samples import SPLIT_NAMES, Action
 from keenlens.errors import DataError
 from keenlens.media.files import digest, list_folder
 from keenlens.storage import check_format, data_folder, encode, unwritable
@@ -74,6 +75,18 @@ def read_latest(journals: dict[Path, Path], parse: Callable[[dict[str, Any]], En
         latest.pop(picture, None)
         latest[picture] = entry
     return latest
+
+
+def read_action(fields: dict[str, Any]) -> Action | None:
+    if fields["action"] not in (None, *get_args(Action)):
+        raise ValueError(f"the action {fields['action']} is unknown")
+    return fields["action"]
+
+
+def summarise(title: str, journals: Iterable[Path], actions: Counter[str], outcomes: dict[str, str]) -> list[str]:
+    """A note on the `actions` that were applied, in the words of `outcomes`, unless none was."""
+    summary = ", ".join(f"{actions[action]:,} {outcome}" for action, outcome in outcomes.items() if actions[action])
+    return [f"{title} applied from {', '.join(map(str, journals))}: {summary}."] if summary else []
 
 
 def _whole_lines(content: bytes) -> bytes:

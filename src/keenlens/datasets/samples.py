@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -74,9 +74,7 @@ class Dataset:
 
     @property
     def held_out_split(self) -> Split | None:
-        """The split to score on: `test` if it has labels, else `val` if it has."""
-        splits = {sample.split for sample in self.samples if sample.labels is not None}
-        return "test" if "test" in splits else "val" if "val" in splits else None
+        return split_to_score({sample.split for sample in self.samples if sample.labels is not None})
 
     @property
     def unusable(self) -> list[Skipped]:
@@ -85,6 +83,11 @@ class Dataset:
             for sample in self.samples
             if not sample.usable
         ]
+
+
+def split_to_score(labelled: Collection[Split]) -> Split | None:
+    """Of the splits that have labels: `test`, else `val`."""
+    return "test" if "test" in labelled else "val" if "val" in labelled else None
 
 
 def class_names(samples: Iterable[Sample]) -> list[str]:

@@ -1,7 +1,6 @@
 """A table of paths and labels, with optional split and group columns."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -110,14 +109,11 @@ def _find_columns(table: Path, rows: list[Row], locator: Locator) -> tuple[_Colu
     start = (named or wide or [-1])[-1]
     header = rows[start] if start >= 0 else Row(0, ())
     body = [row for row in rows[start + 1 if start >= 0 else first :] if row.cells != header.cells]
-    names = [column_name(cell) for cell in header.cells]
-
-    def find(choices: Sequence[str]) -> int | None:
-        return next((names.index(choice) for choice in choices if choice in names), None)
-
-    if (named_path := find(PATH_NAMES)) is not None and locator.find(rows[first].cell(named_path)):
+    if (named_path := header.find(PATH_NAMES)) is not None and locator.find(rows[first].cell(named_path)):
         path = named_path
-    columns = _Columns(header, path, find(LABEL_NAMES), find(SPLIT_COLUMN_NAMES), find(GROUP_NAMES))
+    columns = _Columns(
+        header, path, header.find(LABEL_NAMES), header.find(SPLIT_COLUMN_NAMES), header.find(GROUP_NAMES)
+    )
     return (columns if columns.label is not None else _infer_labels(table, columns, body)), body
 
 

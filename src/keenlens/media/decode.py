@@ -45,6 +45,11 @@ class Picture:
     taken: float | None = None
 
     @property
+    def scale(self) -> np.ndarray:
+        """[2]: the width and height of `image` as shares of the original's."""
+        return np.divide(self.image.size, self.size)
+
+    @property
     def pixels(self) -> np.ndarray:
         """uint8 [height, width, 3]."""
         return np.asarray(self.image)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from keenlens.results.scoring import Inputs, Reported
+from keenlens.results.scoring import Inputs, Reported, Skipped
 from keenlens.wording import count
 
 
@@ -19,6 +19,10 @@ class Finding:
     certainty: float
     message: str
     suggestion: tuple[str, ...] | None = None
+
+    @classmethod
+    def unreadable(cls, entry: Skipped) -> "Finding":
+        return cls("unreadable", (entry.path,), 1.0, f"Cannot be used: {entry.reason}")
 
 
 @dataclass(frozen=True)

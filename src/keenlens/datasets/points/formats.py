@@ -65,7 +65,7 @@ def _is_points_table(content: bytes) -> bool:
     with suppress(DataError):
         head = b"\n".join(content[:_HEAD_BYTES].splitlines())
         header = find_header(parse_rows(head.decode("utf-8-sig", "replace"), Path()))
-        return header is not None and header.find((*LABEL_NAMES, "unsure")) is None and not _DEEPLABCUT(head)
+        return header is not None and header.row.find((*LABEL_NAMES, "unsure")) is None and not _DEEPLABCUT(head)
     return False
 
 

@@ -5,12 +5,13 @@ Coordinates are pixels of the upright picture, with (0, 0) the centre of its top
 """
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from keenlens.datasets.samples import Action, Split, label_key
+from keenlens.datasets.samples import Action, Split, label_key, split_to_score
 from keenlens.errors import PictureError
 from keenlens.results import Skipped
 
@@ -93,8 +94,7 @@ class PointSet:
 
     @property
     def held_out_split(self) -> Split | None:
-        splits = {scene.split for scene in self.scenes if scene.usable}
-        return "test" if "test" in splits else "val" if "val" in splits else None
+        return split_to_score({scene.split for scene in self.scenes if scene.usable})
 
     @property
     def unusable(self) -> list[Skipped]:
@@ -105,17 +105,19 @@ class PointSet:
         ]
 
     def with_names(self, names: tuple[str, ...]) -> "PointSet":
-        """The same labels with their points in this order. A point that it does not have is unlabelled."""
+        """The same labels with their points in this order."""
         if names == self.names:
             return self
-        own = {name_key(name): place for place, name in enumerate(self.names)}
-        places = [own.get(name_key(name), -1) for name in names]
-
-        def reorder(subject: Subject) -> Subject:
-            return replace(subject, points=np.vstack([subject.points, [np.nan] * 2])[places])
-
+        reorder = reordering(self.names, names)
         scenes = (replace(one, subjects=one.subjects and tuple(map(reorder, one.subjects))) for one in self.scenes)
         return replace(self, names=names, scenes=tuple(scenes), mirror=None)
+
+
+def reordering(old: Sequence[str], new: Sequence[str]) -> Callable[[Subject], Subject]:
+    """From a subject whose points have the `old` names to one with the `new`. Those that it lacks are unlabelled."""
+    own = {name_key(name): place for place, name in enumerate(old)}
+    places = [own.get(name_key(name), -1) for name in new]
+    return lambda subject: replace(subject, points=np.vstack([subject.points, [np.nan] * 2])[places])
 
 
 def name_key(name: str) -> str:

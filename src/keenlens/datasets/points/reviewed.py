@@ -4,14 +4,14 @@ import os
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from keenlens.datasets import journal
 from keenlens.datasets.points.gather import distinct_names
 from keenlens.datasets.points.marks import MOST_POINTS, number
-from keenlens.datasets.points.records import PointSet, Scene, Subject
+from keenlens.datasets.points.records import PointSet, Scene, Subject, reordering
 from keenlens.datasets.samples import Action
 from keenlens.media.files import digest
 from keenlens.wording import count
@@ -32,12 +32,11 @@ class Decision:
     def from_dict(cls, fields: dict[str, Any]) -> "Decision":
         """Raises a built-in error if the fields are malformed."""
         names = tuple(name.strip() for name in fields["names"])
-        if fields["action"] not in (None, *get_args(Action)):
-            raise ValueError(f"the action {fields['action']} is unknown")
+        action = journal.read_action(fields)
         if len(names) > MOST_POINTS or distinct_names(names) != names or not all(names):
             raise ValueError("each point needs a name of its own")
         if fields["points"] is None:
-            return cls(fields["action"], names, None)
+            return cls(action, names, None)
         subjects = (
             Subject(
                 np.array([list(map(number, spot)) if spot else [np.nan] * 2 for spot in points]).reshape(len(names), 2),
@@ -45,7 +44,7 @@ class Decision:
             )
             for points, box in zip(fields["points"], fields["boxes"], strict=True)
         )
-        return cls(fields["action"], names, tuple(subjects))
+        return cls(action, names, tuple(subjects))
 
     def to_dict(self) -> dict[str, Any]:
         subjects = self.subjects or ()
@@ -61,8 +60,8 @@ class Decision:
         scene = replace(scene, was=_signature(scene))
         if self.action is None or self.subjects is None:
             return replace(scene, action=self.action)
-        own = replace(scene, subjects=self.subjects, size=None, action=self.action)
-        return PointSet(scene.path, self.names, (own,)).with_names(names).scenes[0]
+        subjects = tuple(map(reordering(self.names, names), self.subjects))
+        return replace(scene, subjects=subjects, size=None, action=self.action)
 
 
 def journal_path(source: Path) -> Path:
@@ -97,9 +96,7 @@ def apply_decisions(labels: PointSet) -> PointSet:
             if current := same_file and (decision.action == "drop" or was == _signature(scene)):
                 scenes[place] = decision.applied_to(scene, names)
             applied[decision.action if current else "lapsed"] += 1
-    notes = []
-    if summary := ", ".join(f"{applied[key]:,} {outcome}" for key, outcome in _OUTCOMES.items() if applied[key]):
-        notes.append(f"Review applied from {', '.join(map(str, journals))}: {summary}.")
+    notes = journal.summarise("Review", journals, applied, _OUTCOMES)
     if applied["lapsed"]:
         notes.append(f"{count(applied['lapsed'], 'decision')} not applied, as the picture or its labels have changed.")
     return replace(labels, scenes=tuple(scenes.values()), notes=(*labels.notes, *notes))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keenlens.datasets.delimited import Row, column_name, parse_rows, read_text
+from keenlens.datasets.delimited import Row, parse_rows, read_text
 from keenlens.datasets.points.marks import Box, Entry, Loose, Marks, Sheet, box_at, is_blank, place
 from keenlens.datasets.table import GROUP_NAMES, LABEL_NAMES, PATH_NAMES, SPLIT_COLUMN_NAMES, read_split
 
@@ -25,13 +25,9 @@ class Header:
     row: Row
     points: dict[str, tuple[int, int]]
 
-    def find(self, choices: Sequence[str]) -> int | None:
-        names = [column_name(cell) for cell in self.row.cells]
-        return next((names.index(choice) for choice in choices if choice in names), None)
-
     def box(self, row: Row) -> Box | None:
         for names in (*_CORNERS, *_CORNER_AND_SIZE):
-            cells = [row.cell(self.find([name])) for name in names]
+            cells = [row.cell(self.row.find([name])) for name in names]
             if not any(map(is_blank, cells)):
                 return (*place(cells[0], cells[1]), *place(cells[2], cells[3])) if names in _CORNERS else box_at(*cells)
         return None
@@ -62,17 +58,17 @@ def read_points_table(path: Path) -> Sheet:
     ]:
         raise ValueError(f'row {header.row.number} has several columns "{repeated[0]}"')
     pictures: dict[str, list[Row]] = defaultdict(list)
-    picture = header.find(PATH_NAMES) or 0
+    picture = header.row.find(PATH_NAMES) or 0
     for row in rows:
         if row.number > header.row.number and row.cells != header.row.cells:
             pictures[row.cell(picture)].append(row)
-    named = header.find(_POINT_NAMES) if list(header.points) == [""] else None
+    named = header.row.find(_POINT_NAMES) if list(header.points) == [""] else None
     named = None if named == picture else named
     entries = [
         replace(
             _read_picture(name, own, header, named),
-            split=read_split(path, own[0], header.row, header.find(SPLIT_COLUMN_NAMES)),
-            group=own[0].cell(header.find(GROUP_NAMES)) or None,
+            split=read_split(path, own[0], header.row, header.row.find(SPLIT_COLUMN_NAMES)),
+            group=own[0].cell(header.row.find(GROUP_NAMES)) or None,
         )
         for name, own in pictures.items()
     ]
@@ -90,7 +86,7 @@ def _read_picture(picture: str, rows: list[Row], header: Header, named: int | No
         except ValueError as error:
             raise ValueError(f"row {row.number}: {error}") from error
         if named is not None:
-            owner = row.cell(header.find(_SUBJECT_NAMES)) or box
+            owner = row.cell(header.row.find(_SUBJECT_NAMES)) or box
             loose.points += [(row.cell(named), spot, owner) for spot in points.values()]
             loose.boxes += [(box, owner)] if box else []
         elif points or box:

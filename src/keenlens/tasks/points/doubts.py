@@ -41,8 +41,7 @@ def find_faults(study: Study, expected: np.ndarray) -> list[Finding]:
     """`expected` [n, K, 2] is where a model puts each point, or NaN. What review has settled is not raised again."""
     settled = {str(scene.path) for scene in study.scenes if scene.action in ("keep", "label")}
     findings = [
-        *(Finding("unreadable", (entry.path,), 1.0, f"Cannot be used: {entry.reason}") for entry in study.unreadable),
-        *(Finding("unreadable", (one.path,), 1.0, f"Cannot be used: {one.reason}") for one in study.labels.skipped),
+        *map(Finding.unreadable, (*study.unreadable, *study.labels.skipped)),
         *_shared_pictures(study),
         *_outside(study),
         *(_unexpected(study, expected) if study.marked.sum() >= _LEAST_SUBJECTS else ()),

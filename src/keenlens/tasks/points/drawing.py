@@ -20,7 +20,7 @@ _CLOSE_UP = 300
 
 def cut_patch(picture: Picture, box: np.ndarray, size: tuple[int, int]) -> Image.Image:
     """What `box` shows of the picture, to a fraction of a pixel, and black beyond it."""
-    image, region = picture.image, rescale(box, np.divide(picture.image.size, picture.size)) + 0.5
+    image, region = picture.image, rescale(box, picture.scale) + 0.5
     if longer_side(region) > 3 * max(image.size):
         # A stray label can make a box far larger than its picture, too large to cut out.
         return image.transform(size, Image.Transform.EXTENT, region.tolist(), Image.Resampling.BILINEAR)

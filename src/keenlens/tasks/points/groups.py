@@ -35,7 +35,7 @@ def find_copies(digests: Sequence[str], sketches: np.ndarray) -> np.ndarray:
     """int [n]: for each picture, the first of those that are the same file or show the same subject alike."""
     links = link_equal(digests)
     if len(digests) > 1:
-        near = nearest_others(sketches, 2, np.arange(len(digests)))
+        near = nearest_others(sketches, 2)
         rows, ranks = np.nonzero(near.similarity >= _COPY)
         alike = join_groups(len(digests), zip(rows.tolist(), near.rows[rows, ranks].tolist(), strict=True))
         # Many pictures that all look alike are a fixed camera's.

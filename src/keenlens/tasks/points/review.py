@@ -6,6 +6,7 @@ from typing import Any
 
 from keenlens.datasets.points import PointSet, Scene, Subject
 from keenlens.datasets.points.gather import distinct_names
+from keenlens.datasets.points.records import reordering
 from keenlens.datasets.points.reviewed import Decision, frames_folder, journal_path, record
 from keenlens.errors import DataError, UsageError
 from keenlens.media.decode import load_picture
@@ -101,12 +102,12 @@ def review(labels: PointSet, run: Path | None, model: Path | None) -> Desk:
     doubted = [decided.pop(path) for path in messages if path in decided and not decided[path].action]
     cards = [Card(one, _title(one), "findings", messages[str(one.path.absolute())]) for one in doubted]
     scenes = {scene.path: scene for scene in labels.scenes if scene.subjects is None and not scene.action}
+    boxed, reorder = stages is not None and not stages.details.single, reordering(known, labels.names)
     for one in choose_candidates(list(scenes), labels.videos, frames_folder(journal_path(source)), stages):
-        boxed = stages is not None and not stages.details.single
-        subjects = tuple(
-            Subject(found.points[:, :2].astype(float), found.box if boxed else None) for found in one.proposal or ()
+        proposal = tuple(
+            reorder(Subject(found.points[:, :2].astype(float), found.box if boxed else None))
+            for found in one.proposal or ()
         )
-        proposal = PointSet(source, known, (Scene(one.path, subjects),)).with_names(labels.names).scenes[0].subjects
         cards.append(Card(scenes.get(one.path, Scene(one.path)), one.title, "unlabelled", "", proposal, one.content))
     cards += [Card(scene, _title(scene), "labelled") for scene in decided.values()]
     if not cards:

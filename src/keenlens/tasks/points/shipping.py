@@ -114,7 +114,6 @@ def _describe(lesson: Lesson, placer: Placer, finder: str | None) -> Metadata:
     details = Details(
         layout=list(study.labels.names),
         eye_corners=study.eye_corners,
-        mirror=None if lesson.mirror is None else lesson.mirror.tolist(),
         mean_shape=known_mean(into_box(lesson.points[rows], boxes), 0).round(4).tolist(),
         boxed=boxed,
         single=lesson.single,

@@ -32,7 +32,6 @@ class Details:
 
     layout: list[str]
     eye_corners: list[int] | None
-    mirror: list[int] | None
     mean_shape: list[list[float]]
     boxed: bool
     single: bool
@@ -65,7 +64,7 @@ class Stages:
 
     def place(self, picture: Picture, boxes: Sequence[np.ndarray] | None = None) -> list[Found]:
         """One answer for each of the `boxes`, or else for each subject that is found."""
-        pixels, shrunk, scores = picture.pixels, np.divide(picture.image.size, picture.size), None
+        pixels, shrunk, scores = picture.pixels, picture.scale, None
         if self.details.whole_picture and boxes is None:
             boxes = [np.array([0, 0, *picture.size]) - 0.5]
         if boxes is None:
@@ -103,7 +102,9 @@ def _without_repeats(found: list[Found]) -> list[Found]:
 
 def stages_of(model: ModelFile) -> Stages:
     """The same for every call with one open model, so that its finder is opened once."""
-    return model.companions.setdefault("stages", Stages(model))
+    if "stages" not in model.companions:
+        model.companions["stages"] = Stages(model)
+    return model.companions["stages"]
 
 
 def _open_finder(path: Path, identity: str | None) -> Session:

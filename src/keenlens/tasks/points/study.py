@@ -58,7 +58,7 @@ class Study:
         boxes = (subject.box for scene in self.scenes for subject in scene.subjects or ())
         return np.array([np.full(4, np.nan) if box is None else box for box in boxes])
 
-    @property
+    @cached_property
     def boxed(self) -> np.ndarray:
         return ~np.isnan(self.given_boxes[:, 0])
 

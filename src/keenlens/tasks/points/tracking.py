@@ -61,12 +61,8 @@ class Tracker:
             if place in pairs:
                 track = self._tracks[pairs[place]]
                 moved = (points[place] - track.points).mean(0) / (time - track.time)
-                track.time, track.points, track.size, track.velocity = (
-                    time,
-                    points[place],
-                    size,
-                    (track.velocity + moved) / 2,
-                )
+                track.velocity = (track.velocity + moved) / 2
+                track.time, track.points, track.size = time, points[place], size
             else:
                 self._tracks.append(track := _Track(self._count, time, points[place], size))
                 self._count += 1
