@@ -7,7 +7,7 @@ from keenlens._version import __version__
 from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, PictureError, TrainingError, UsageError
 
 if TYPE_CHECKING:
-    from keenlens.api.cleaning import check, review
+    from keenlens.api.cleaning import check, review, synth
     from keenlens.api.demo import demo
     from keenlens.api.experiments import compare, find_lr, torch_dataset
     from keenlens.api.prediction import Model, evaluate, load, predict
@@ -23,15 +23,18 @@ if TYPE_CHECKING:
         Prediction,
         Predictions,
         Rates,
+        Reading,
+        Readings,
         Reviewed,
         Run,
         Score,
         Sweep,
+        Synthesised,
     )
 
 # Each name is imported on first use, so that importing keenlens is instant.
 _HOMES = {
-    "api.cleaning": ("check", "review"),
+    "api.cleaning": ("check", "review", "synth"),
     "api.demo": ("demo",),
     "api.prediction": ("Model", "evaluate", "load", "predict"),
     "api.training": ("train",),
@@ -47,18 +50,22 @@ _HOMES = {
         "Prediction",
         "Predictions",
         "Rates",
+        "Reading",
+        "Readings",
         "Reviewed",
         "Run",
         "Score",
         "Sweep",
+        "Synthesised",
     ),
 }
 
 __all__ = [
     "Audit", "Comparison", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError",
-    "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reviewed", "Run",
-    "Score", "Sweep", "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "evaluate", "fetch",
-    "find_lr", "load", "predict", "review", "torch_dataset", "train",
+    "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reading",
+    "Readings", "Reviewed", "Run", "Score", "Sweep", "Synthesised", "TrainingError", "UsageError", "__version__",
+    "check", "compare", "demo", "evaluate", "fetch", "find_lr", "load", "predict", "review", "synth", "torch_dataset",
+    "train",
 ]  # fmt: skip
 
 

@@ -17,6 +17,20 @@ def share_with_interval(successes: np.ndarray, groups: np.ndarray) -> Score:
         variance = np.square(np.bincount(group, successes - share)).sum() / len(successes) ** 2 * size / (size - 1)
         # A few groups can agree by luck, so together they never count for more than four times their number.
         size = float(min(share * (1 - share) / max(variance, 1e-12), len(successes), 4 * size))
+    return _wilson(share, size)
+
+
+def rate_with_interval(errors: np.ndarray, lengths: np.ndarray, groups: np.ndarray) -> Score:
+    """The sum of `errors` over that of `lengths`, with Wilson's 95% interval widened as far as errors cluster."""
+    rate, size = float(errors.sum() / lengths.sum()), float(lengths.sum())
+    excess = np.bincount(np.unique(groups, return_inverse=True)[1], errors - rate * lengths)
+    if rate >= 1:
+        return Score(rate, _wilson(1.0, len(excess)).low, rate)
+    variance = np.square(excess).sum() / size**2 * len(excess) / max(len(excess) - 1, 1)
+    return _wilson(rate, min(size, float(rate * (1 - rate) / variance)) if variance > 1e-18 else size)
+
+
+def _wilson(share: float, size: float) -> Score:
     centre = (share + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
     reach = _Z * (share * (1 - share) / size + _Z**2 / (4 * size**2)) ** 0.5 / (1 + _Z**2 / size)
     return Score(share, min(max(centre - reach, 0.0), share), max(min(centre + reach, 1.0), share))

@@ -13,7 +13,8 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 from keenlens import DataError, PictureError
-from keenlens.datasets.points import holds_points, read_points
+from keenlens.datasets.points import read_points
+from keenlens.tasks import infer_task
 
 POINTS = beetles.pose((100, 80))
 named = pytest.mark.parametrize("writer", WRITERS, ids=lambda writer: writer.__name__)
@@ -38,7 +39,7 @@ def test_every_format_is_recognised_and_gives_the_same_points(writer, points, hi
     with tempfile.TemporaryDirectory() as scratch:
         blank(folder := Path(scratch), "a.png", "b é.png")
         writer(folder, {"a.png": points[0], "b é.png": points[1]})
-        assert holds_points(folder)
+        assert infer_task(folder, None) == "points"
         assert read_points(folder).names in (NAMES, ("0", "1", "2", "3"))
         np.testing.assert_allclose(points_in(folder), points, atol=1e-6)
 
@@ -81,7 +82,7 @@ def test_classes_stay_classes_beside_coordinates_predictions_or_a_stray_file(tmp
     write(tmp_path / "out.csv", ["path,unsure,left,top,right,bottom,tip_x,tip_y", "a/0.png,False,0,0,1,1,1,2"])
     write(tmp_path / "broken.json", "{")
     beetles.as_pts(tmp_path / "a", {"0.png": POINTS})
-    assert not holds_points(tmp_path)
+    assert infer_task(tmp_path, None) == "classify"
 
 
 def test_splits_come_from_the_names_of_files_and_folders(tmp_path):

@@ -8,8 +8,8 @@ from tiny import tiny_trunk
 
 import keenlens
 from keenlens import DataError, ModelError, UsageError
+from keenlens.audit.partition import plan_partition
 from keenlens.datasets.points import read_points
-from keenlens.tasks.points.partition import plan_partition
 from keenlens.tasks.points.study import study_points
 from keenlens.training.muon import orthogonalise
 
@@ -90,7 +90,7 @@ def test_a_copy_of_a_test_picture_is_not_learned_from(tmp_path):
         beetles.as_pts(tmp_path / "set" / split, beetles.draw_set(tmp_path / "set" / split, 12, seed))
     for suffix in ("png", "pts"):
         shutil.copy(tmp_path / f"set/test/shot3.{suffix}", tmp_path / f"set/train/again.{suffix}")
-    partition = plan_partition(study_points(read_points(tmp_path / "set")), 0.1, 64, (), 0)
+    partition = plan_partition(study_points(read_points(tmp_path / "set")).pool, 0.1, 64, (), 0)
     assert [entry.path for entry in partition.left_out] == [str(tmp_path / "set/train/again.png")]
     assert partition.scored.sum() == 12 and not (partition.training & partition.validation).any()
 

@@ -1,10 +1,9 @@
 """Where placed points go: into tables, or drawn on copies of the pictures and videos."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from keenlens.api.sorting import check_outputs
+from keenlens.api.sorting import check_outputs, distinct_stems
 from keenlens.errors import OutputError, UsageError
 from keenlens.media.files import is_video
 from keenlens.model.inference import Input
@@ -19,7 +18,7 @@ class Outputs:
     def __init__(self, inputs: Sequence[Input], out: Path | None, draw: Path | None, *, overwrite: bool) -> None:
         self._out = out
         videos = [item.name for item in inputs if is_video(item.name)]
-        stems = _distinct_stems([item.name for item in inputs]) if draw or videos else {}
+        stems = distinct_stems([item.name for item in inputs]) if draw or videos else {}
         self._tables = (
             {name: out.with_stem(f"{out.stem}-{stems[name]}") if len(inputs) > 1 else out for name in videos}
             if out
@@ -63,15 +62,3 @@ class Outputs:
             for name in (*result.pictures, *result.videos):
                 (draw_video if name in result.videos else draw_picture)(Path(name), entries[name], self._copies[name])
         return written
-
-
-def _distinct_stems(names: Sequence[str]) -> dict[str, str]:
-    stems: dict[str, str] = {}
-    uses: Counter[str] = Counter()
-    for name in dict.fromkeys(names):
-        stem = Path(name).stem
-        while uses[key := stem.casefold()]:
-            uses[key] += 1
-            stem = f"{stem}-{uses[key]}"
-        uses[key], stems[name] = 1, stem
-    return stems

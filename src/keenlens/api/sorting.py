@@ -1,6 +1,8 @@
 """Where predictions go: into a table, or with their pictures into one folder a label."""
 
 import itertools
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from keenlens.errors import OutputError, UsageError
@@ -10,7 +12,13 @@ from keenlens.results import Prediction, Predictions
 from keenlens.storage import StrPath, write_csv, write_json
 
 _COLUMNS = ("path", "label", "confidence", "unsure", "labels")
-_OWN_BEGINNINGS = (",".join(_COLUMNS).encode(), b'{\n  "predictions"', b"path,unsure,left,", b"scorer,keenlens,")
+_OWN_BEGINNINGS = (
+    ",".join(_COLUMNS).encode(),
+    b'{\n  "predictions"',
+    b"path,unsure,left,",
+    b"scorer,keenlens,",
+    b"path,text,confidence,page",
+)
 _UNSURE, _NO_LABEL = "unsure", "no label"
 
 
@@ -59,3 +67,15 @@ def sort_pictures(result: Predictions[Prediction], destination: Path) -> None:
         content = read_file(source)
         for folder in [_UNSURE] if entry.unsure else [folders[label] for label in entry.labels] or [_NO_LABEL]:
             save_picture(destination / folder, source.stem, source.suffix, content)
+
+
+def distinct_stems(names: Sequence[str]) -> dict[str, str]:
+    stems: dict[str, str] = {}
+    uses: Counter[str] = Counter()
+    for name in dict.fromkeys(names):
+        stem = Path(name).stem
+        while uses[key := stem.casefold()]:
+            uses[key] += 1
+            stem = f"{stem}-{uses[key]}"
+        uses[key], stems[name] = 1, stem
+    return stems

@@ -41,7 +41,7 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Run:
-    """Train on `data`, a folder or a file of labels, from which the `task` is inferred: "classify" or "points".
+    """Train on `data`, a folder or a file of labels, from which the `task` is inferred: classify, points or text.
 
     The run goes to `out`, or to a new folder under `runs/`. It is scored on `test`, else on the data's own test
     or validation split, else on pictures that it holds out. `group_by` names the folders whose pictures stay on
@@ -98,7 +98,10 @@ def _sweep_into(
     begin_writing(folder)
     for name, combination in zip(names, combinations, strict=True):
         log.info("Run %d of %d: %s", len(runs) + len(failures) + 1, len(names), name)
-        place, own = folder / folders[name], replace(options, settings=combination, started=time.monotonic())
+        place, own = (
+            folder / folders[name],
+            replace(options, settings=combination, swept=True, started=time.monotonic()),
+        )
         request = repr((origin, replace(own, started=0), *own.points))
         if (
             not overwrite

@@ -1,4 +1,4 @@
-"""The commands that gather and clean pictures."""
+"""The commands that gather, make and clean pictures."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -6,12 +6,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, group_option, overwrite_option, run_option, task_option, test_option
+from keenlens.cli.terminal import (
+    command,
+    describe_skipped,
+    group_option,
+    overwrite_option,
+    run_option,
+    task_option,
+    test_option,
+)
 from keenlens.downloads import Fetched, Limits
 from keenlens.wording import command_line, count
 
 if TYPE_CHECKING:
-    from keenlens.results import Audit, Reviewed
+    from keenlens.results import Audit, Reviewed, Synthesised
 
 _MOST_FINDINGS = 10
 
@@ -37,6 +45,13 @@ def _describe_audit(audit: "Audit") -> Iterator[str]:
 def _describe_review(reviewed: "Reviewed") -> Iterator[str]:
     yield f"{count(reviewed.corrected, 'picture')} with corrections in {reviewed.corrections}."
     yield f"Next: {command_line(['train', *reviewed.data_arguments])}"
+
+
+def _describe_synthesised(made: "Synthesised") -> Iterator[str]:
+    yield from describe_skipped(made.inputs)
+    yield from (f"Note: {note}" for note in made.notes)
+    yield f"Wrote {', '.join(count(number, f'{split} line') for split, number in made.lines.items())} in {made.folder}."
+    yield f"Next: {command_line(['train', made.folder])}"
 
 
 @command(_describe_fetched)
@@ -67,13 +82,32 @@ def check(**arguments: Any) -> "Audit":
 @command(_describe_review)
 @click.argument("data", metavar="DATA|RUN")
 @task_option
-@click.option("--model", metavar="RUN", help="A keypoint model that proposes points.  [default: RUN's own]")
+@click.option("--model", metavar="RUN", help="A model that proposes points or text.  [default: RUN's own]")
 @group_option
 @click.option("--port", default=0, type=click.IntRange(0, 65535), metavar="N", help="[default: any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
 def review(**arguments: Any) -> "Reviewed":
-    """Keep, drop and label pictures, or place points, on a local page. No file is moved or deleted."""
+    """Keep, drop and label pictures, place points or type text on a local page. No file is moved or deleted."""
     return keenlens.review(**arguments)
 
 
-COMMANDS = (fetch, check, review)
+@command(_describe_synthesised)
+@click.argument("source", metavar="GLYPHS|FONTS")
+@click.option("--out", metavar="DIR", required=True, help="Gets train/, val/ and test/, each with labels.csv.")
+@click.option("--count", default=1000, show_default=True, help="Training lines. train draws fresh ones besides.")
+@click.option("--test-count", type=int, help="Lines from the test glyphs.  [default: as many, up to 1000]")
+@click.option("--length", metavar="N|LEAST-MOST", help="Characters or words a line.  [default: 9 characters or 1 word]")
+@click.option("--words", metavar="FILE", help="Print rows of this list, not random characters.")
+@click.option("--alphabet", default="", metavar="TEXT", help="[default: every glyph; for fonts, 0-9, a-z and A-Z]")
+@click.option("--height", type=int, metavar="PX", help="[default: the glyphs' own; for fonts, 48]")
+@click.option("--blur", default=0.0, metavar="PX", help="Blur by a random Gaussian of up to this deviation.")
+@click.option("--noise", default=0.0, metavar="SHARE", help="Add noise of up to this share of white, such as 0.1.")
+@click.option("--distort", default=0.0, metavar="SHARE", help="Bend the lines, from 0 to 1.")
+@click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
+@overwrite_option
+def synth(**arguments: Any) -> "Synthesised":
+    """Make labelled lines of text from MNIST's idx files, one folder a character, or fonts."""
+    return keenlens.synth(**arguments)
+
+
+COMMANDS = (fetch, synth, check, review)

@@ -12,13 +12,16 @@ from keenlens.storage import format_csv
 from keenlens.wording import count, percent
 
 if TYPE_CHECKING:
-    from keenlens.results import Evaluation, Placements, Predictions
+    from keenlens.results import Evaluation, Placements, Predictions, Readings
 
 
 def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
     options = click.get_current_context().params
     if isinstance(result, keenlens.Placements):
         yield from _describe_placements(result, options["draw"])
+        return
+    if isinstance(result, keenlens.Readings):
+        yield from _describe_readings(result, options["out"])
         return
     written = [path for path in (options["out"], options["copy_to"]) if path]
     if written:
@@ -50,17 +53,32 @@ def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[st
         say(line, error=True)
 
 
+def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
+    for page in result.pages:
+        name = f"{page.path}, page {page.page}" if page.page else page.path
+        if not out:
+            yield from (f"{name}\t{line.text}\t{percent(line.confidence)}" for line in page.lines)
+        yield from (f"Check {name}: {flag}" for flag in page.flags)
+    yield from describe_skipped(result.inputs)
+    if out:
+        yield f"Read {count(len(result), 'line')} in {count(result.inputs.used, 'file')}."
+        yield f"Wrote {out}"
+
+
 @command(_describe_predictions)
 @click.argument("model")
 @click.argument("pictures", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--out", metavar="FILE", help="Write the predictions to a .csv or .json file.")
+@click.option("--out", metavar="FILE", help="Write a .csv or .json file; for text also .txt, ALTO .xml or a folder.")
 @click.option("--copy-to", metavar="DIR", help="Copy the pictures into one folder a label, and unsure ones apart.")
 @click.option("--box", metavar="L,T,R,B", multiple=True, help="Place points in this box.  [default: find the subjects]")
 @click.option("--boxes", metavar="LABELS", help="Take each picture's boxes from these labels.")
 @click.option("--draw", metavar="DIR|FILE", help="Write copies of the pictures and videos with the points drawn.")
+@click.option(
+    "--layout", type=click.Choice(["line", "page"]), help="What each picture of text is.  [default: as it looks]"
+)
 @overwrite_option
 def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predictions[Any]":
-    """Run MODEL, a run folder or its model.onnx, on files, folders and, for points, videos."""
+    """Run MODEL, a run folder or its model.onnx, on files and folders, with videos for points and PDFs for text."""
     if box and boxes:
         raise keenlens.UsageError("Give either --box or --boxes.")
     given: Any = [text.split(",") for text in box] or boxes

@@ -23,7 +23,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
 run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
 test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
-task_option = click.option("--task", metavar="NAME", help="classify or points.  [default: as the labels are]")
+task_option = click.option("--task", metavar="NAME", help="classify, points or text.  [default: as the labels are]")
 group_option = click.option(
     "--group-by",
     type=click.Choice(["subfolder", "parent"]),
@@ -44,7 +44,9 @@ def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
     options = (
         task_option,
         click.option(
-            "--recipe", metavar="NAME", help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18."
+            "--recipe",
+            metavar="NAME",
+            help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18; for text, digit-lstm.",
         ),
         click.option(
             "--set",

@@ -48,7 +48,7 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 @recipe_options
 @overwrite_option
 def train(**arguments: Any) -> "Run":
-    """Train a model on DATA: one folder a class, a table of paths and labels, or point labels."""
+    """Train a model on DATA: one folder a class, a table of paths and labels, point labels or transcriptions."""
     return keenlens.train(**arguments)
 
 

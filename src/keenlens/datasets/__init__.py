@@ -1,13 +1,13 @@
 """Reading labelled data into samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
 from keenlens.datasets.corrections import apply_corrections
 from keenlens.datasets.folders import GroupBy, read_folders
-from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, unify_spellings
+from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, hold_out, unify_spellings
 from keenlens.datasets.table import TABLE_SUFFIXES, read_table
 from keenlens.errors import DataError, UsageError
 from keenlens.media.files import list_folder, require_path
@@ -80,15 +80,10 @@ def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
 
 def _with_test_set(dataset: Dataset, test: Dataset) -> Dataset:
     """Make `test` the held-out part (its own test split, if it has one), and everything else training data."""
-    split = test.held_out_split
-    held_out = [replace(sample, split="test") for sample in test.samples if split in (None, sample.split)]
-    if all(sample.labels is None for sample in held_out):
+    samples = hold_out(dataset.samples, test.samples, test.held_out_split)
+    if all(sample.labels is None for sample in samples if sample.split == "test"):
         raise DataError(f"{test.source}: has no labelled pictures to test on. Put them in one folder a class.")
-    paths = {sample.path.resolve() for sample in held_out}
-    training = [replace(sample, split="train") for sample in dataset.samples if sample.path.resolve() not in paths]
-    joined = Dataset(
-        dataset.source, (*training, *held_out), dataset.skipped + test.skipped, dataset.notes + test.notes, test.source
-    )
+    joined = Dataset(dataset.source, samples, dataset.skipped + test.skipped, dataset.notes + test.notes, test.source)
     return unify_spellings(joined)
 
 

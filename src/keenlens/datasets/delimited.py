@@ -1,4 +1,4 @@
-"""Rows of a CSV or TSV file, as people save them."""
+"""The text of a label file: rows of CSV or TSV as people save them, and XML."""
 
 import csv
 import io
@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
 
 from keenlens.errors import DataError
 from keenlens.storage import unmark_formula
@@ -44,6 +47,13 @@ def read_text(path: Path) -> str:
         raise DataError(f'{path}: is not UTF-8 text. Save it as "CSV UTF-8".') from error
     except OSError as error:
         raise DataError(f"{path}: cannot be read ({error.strerror}). Check its permissions.") from error
+
+
+def load_xml(path: Path) -> Element:
+    """A file that declares entities is refused, since they can expand without end."""
+    root = ElementTree.parse(path).getroot()
+    assert root is not None
+    return root
 
 
 def parse_rows(text: str, path: Path) -> list[Row]:

@@ -68,7 +68,7 @@ def append(path: Path, entries: Sequence[tuple[Path, dict[str, Any]]], base: Pat
 
 
 def read_latest(journals: dict[Path, Path], parse: Callable[[dict[str, Any]], Entry]) -> dict[str, Entry]:
-    """The last entry about each picture, by its absolute path, oldest first."""
+    """The last entry about each picture, or PICTURE#PART, by its absolute path, oldest first."""
     lines = sorted((line for path, base in journals.items() for line in _read(path, base, parse)), key=lambda x: x[0])
     latest: dict[str, Entry] = {}
     for _, picture, entry in lines:
@@ -107,7 +107,8 @@ def _read(path: Path, base: Path, parse: Callable[[dict[str, Any]], Entry]) -> I
             if number == lines[0][0]:
                 check_format(path, fields.get("format"), JOURNAL_FORMAT, DataError)
             if "format" not in fields:
-                yield str(fields["time"]), os.path.abspath(base / fields["path"]), parse(fields)  # noqa: PTH100
+                name = f"{fields['path']}#{fields['part']}" if "part" in fields else fields["path"]
+                yield str(fields["time"]), os.path.abspath(base / name), parse(fields)  # noqa: PTH100
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
             raise DataError(
                 f"{path}, line {number}: is not a correction ({error}). Mend or delete that line."

@@ -1,16 +1,21 @@
-"""Finding the file that a label table means."""
+"""Finding the file that a label table means, and what files' names tell."""
 
 import math
 import os
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, takewhile
 from pathlib import Path
 
+from keenlens.datasets.samples import SPLIT_NAMES, Split
 from keenlens.media.files import is_picture, walk_files
+
+# In a folder, this many files of a suffix are opened to see what they hold.
+_TRIED = 50
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,8 @@ class Found:
 class Locator:
     """Resolves paths written on any system: either slash, any letter case, either form of accents."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, pictures: Callable[[Path], bool] = is_picture) -> None:
+        self._folder, self._is_picture = folder, pictures
 
     def is_file(self, name: str) -> bool:
         # Unlike Path.is_file, this does not raise on a cell too long to be a name.
@@ -53,11 +58,12 @@ class Locator:
             *(near / up for up in ("..", "../images", f"../{part}", f"../images/{part}", "../..")),
         )
         wanted = [Path(name.replace("\\", "/")) for name in names if name.strip("./\\")]
-        for name, start in product(filter(is_picture, wanted), starts):
+        for name, start in product(filter(self._is_picture, wanted), starts):
             if os.path.isfile(path := os.path.normpath(start / name)):  # noqa: PTH113
                 return Found(Path(path), math.inf)
         for name in wanted:
-            candidates = self._pictures_by_stem.get(_fold(name.with_suffix("") if is_picture(name) else name)[-1], ())
+            stem = _fold(name.with_suffix("") if self._is_picture(name) else name)[-1]
+            candidates = self._pictures_by_stem.get(stem, ())
             ranked = sorted(((_likeness(path, near, name), path) for path in candidates), reverse=True)
             if len(ranked) == 1 or (ranked and ranked[0][0] > ranked[1][0]):
                 return Found(ranked[0][1], ranked[0][0][0])
@@ -67,7 +73,7 @@ class Locator:
     def _pictures_by_stem(self) -> dict[str, list[Path]]:
         index = defaultdict(list)
         for paths in self._by_name.values():
-            for path in filter(is_picture, paths):
+            for path in filter(self._is_picture, paths):
                 index[_fold(path.with_suffix(""))[-1]].append(path)
         return index
 
@@ -77,6 +83,21 @@ class Locator:
         for path in walk_files(self._folder):
             index[_fold(path)[-1]].append(path)
         return index
+
+
+def some_of_each_suffix(files: Sequence[Path]) -> list[Path]:
+    by_suffix = defaultdict(list)
+    for path in files:
+        by_suffix[path.suffix.lower()].append(path)
+    return [path for paths in by_suffix.values() for path in paths[:: -(-len(paths) // _TRIED)]]
+
+
+def split_by_names(labels: Path, picture: Path, root: Path, *, sidecar: bool) -> Split:
+    """By the label file's name, unless it is one picture's `sidecar`, else by a folder above it or the picture."""
+    words = [] if sidecar else re.findall(r"[a-z]+", labels.stem.lower())[::-1]
+    folders = [part for path in (labels, picture) for part in Path(os.path.relpath(path.parent, root)).parts]
+    words += [folder.lower().rstrip("0123456789") for folder in folders]
+    return next((SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES), "train")
 
 
 def _fold(path: Path) -> tuple[str, ...]:

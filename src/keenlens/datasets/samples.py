@@ -4,8 +4,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,6 +25,17 @@ SPLIT_NAMES: dict[str, Split] = {
     "test": "test",
     "testing": "test",
 }
+
+
+class _InSplit(Protocol):
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def split(self) -> Split: ...
+
+
+Record = TypeVar("Record", bound=_InSplit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +100,15 @@ class Dataset:
 def split_to_score(labelled: Collection[Split]) -> Split | None:
     """Of the splits that have labels: `test`, else `val`."""
     return "test" if "test" in labelled else "val" if "val" in labelled else None
+
+
+def hold_out(own: Iterable[Record], test: Iterable[Record], split: Split | None) -> tuple[Record, ...]:
+    """The records of `test`, or of its `split`, as the test split, after those of other files as the training one."""
+    held_out = [replace(one, split="test") for one in test if split in (None, one.split)]  # type: ignore[type-var]
+    resolve = cache(Path.resolve)
+    paths = {resolve(one.path) for one in held_out}
+    training = [replace(one, split="train") for one in own if resolve(one.path) not in paths]  # type: ignore[type-var]
+    return (*training, *held_out)
 
 
 def class_names(samples: Iterable[Sample]) -> list[str]:

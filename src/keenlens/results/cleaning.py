@@ -1,4 +1,4 @@
-"""What checking and reviewing a data set give."""
+"""What making, checking and reviewing a data set give."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -64,3 +64,20 @@ class Reviewed:
 
     def to_dict(self) -> dict[str, Any]:
         return {"corrected": self.corrected, "corrections": str(self.corrections)}
+
+
+@dataclass(frozen=True)
+class Synthesised:
+    """`lines` counts those written for each split. It can be passed wherever a data set's path is expected."""
+
+    folder: Path
+    lines: dict[str, int]
+    alphabet: str
+    inputs: Inputs
+    notes: tuple[str, ...]
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"folder": str(self.folder), "inputs": self.inputs.to_dict(), "notes": list(self.notes)}

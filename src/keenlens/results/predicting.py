@@ -46,7 +46,40 @@ class Placement:
         return given | {"box": list(self.box), "points": self.points.astype(float).round(3).tolist()}
 
 
-Entry = TypeVar("Entry", Prediction, Placement)
+@dataclass(frozen=True)
+class Reading:
+    """One line of text. `page` counts from 1, and is None for a file of one line.
+
+    A line that was found on a page has an `outline` of four corners, and the number of its `block` in reading order.
+    """
+
+    path: str
+    text: str
+    confidence: float
+    page: int | None = None
+    block: int | None = None
+    outline: tuple[tuple[float, float], ...] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | ({"outline": list(map(list, self.outline))} if self.outline else {})
+
+
+@dataclass(frozen=True)
+class Page:
+    """A picture or page that was read. `size` is its width and height, and `flags` say why to doubt its layout."""
+
+    path: str
+    page: int | None
+    size: tuple[int, int]
+    lines: tuple[Reading, ...] = field(repr=False)
+    flags: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"size": list(self.size), "lines": len(self.lines), "flags": list(self.flags)}
+
+
+Entry = TypeVar("Entry", Prediction, Placement, Reading)
 
 
 @dataclass(frozen=True)
@@ -83,3 +116,14 @@ class Placements(Predictions[Placement]):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"names": list(self.names)}
+
+
+@dataclass(frozen=True)
+class Readings(Predictions[Reading]):
+    """`pages` has every picture and page that was read, and `files` are those that were written."""
+
+    pages: Sequence[Page] = field(repr=False)
+    files: Sequence[Path] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"pages": [page.to_dict() for page in self.pages if page.page]}

@@ -7,7 +7,7 @@ from typing import Any
 
 from keenlens.errors import UsageError
 
-TASKS = ("classify", "points")
+TASKS = ("classify", "points", "text")
 
 
 def task_function(task: str, verb: str) -> Callable[..., Any]:
@@ -20,5 +20,10 @@ def task_function(task: str, verb: str) -> Callable[..., Any]:
 def infer_task(data: Path, asked: str | None) -> str:
     """The task that was `asked` for, or else the one that the labels are for."""
     from keenlens.datasets.points import holds_points
+    from keenlens.datasets.text import holds_text
+    from keenlens.media.files import walk_files
 
-    return asked or ("points" if holds_points(data) else "classify")
+    if asked:
+        return asked
+    files = list(walk_files(data)) if data.is_dir() else [data]
+    return "points" if holds_points(data, files) else "text" if holds_text(data, files) else "classify"

@@ -3,6 +3,7 @@
 import copy
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
@@ -35,7 +36,10 @@ _DIVERGED = 20
 
 @dataclass(frozen=True)
 class Course:
-    """With `seconds`, the recipe's epochs only set the phases' proportions. `key` names the job in its `checkpoint`."""
+    """With `seconds`, the recipe's epochs only set the phases' proportions. `key` names the job in its `checkpoint`.
+
+    `before_step` is told the share that is done, and the history so far.
+    """
 
     recipe: Recipe
     rate: Rate
@@ -44,6 +48,7 @@ class Course:
     checkpoint: Path | None = None
     key: str = ""
     title: str = "Training"
+    before_step: Callable[[float, History], None] | None = None
 
 
 def run_loop(network: nn.Module, exercise: Exercise, course: Course, hardware: Hardware) -> History:
@@ -78,6 +83,8 @@ class _Loop:
             while self.done < 1 and not history.interrupted:
                 if self.done >= self.phase.end - 1e-9:
                     self._begin(self.phases[-1])
+                if self.course.before_step:
+                    self.course.before_step(self.done, history)
                 within = (self.done - self.phase.start) / (self.phase.end - self.phase.start)
                 set_rates(self.optimiser, rate_factor(self.recipe, max(within, 0)), self.recipe.schedule == "one-cycle")
                 own_loss = self.stepper.step(self.optimiser, history.steps)

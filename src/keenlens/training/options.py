@@ -19,7 +19,10 @@ OWN_NETWORK = "own module"
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The arguments of `keenlens.train`, with one value a setting. The budget counts from `started`."""
+    """The arguments of `keenlens.train`, with one value a setting. The budget counts from `started`.
+
+    A `swept` run is ranked among others by its validation.
+    """
 
     seed: int = 0
     recall: float | None = None
@@ -30,6 +33,7 @@ class Options:
     settings: Mapping[str, object] = field(default_factory=dict)
     network: "nn.Module | None" = None
     from_run: Path | None = None
+    swept: bool = field(default=False, repr=False)
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

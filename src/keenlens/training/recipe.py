@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
@@ -69,6 +69,15 @@ class Recipe:
                 raise UsageError(f'There is no setting "{given}". Choose among {", ".join(kinds)}.')
             changes[name] = _parse(name, kinds[name], str(value).strip())
         return replace(self, **changes)
+
+    def inheriting(self, earlier: Self | None, structure: Sequence[str], settings: Mapping[str, object]) -> Self:
+        """With `settings`, and the `structure` of an `earlier` run, which they must not change."""
+        kept = {name: getattr(earlier, name) for name in structure if earlier}
+        recipe = replace(self, **kept).override(settings)
+        for name, value in kept.items():
+            if getattr(recipe, name) != value:
+                raise UsageError(f"The run to start from was trained with {name}={value}. Keep it, or drop --from.")
+        return recipe
 
     def describe(self) -> dict[str, Any]:
         """Plain values that `override` reads back."""

@@ -54,7 +54,7 @@ class Stepper:
             self._network.train()
         with self._hardware.autocast():
             outputs = self._network(inputs)
-        loss = self._exercise.loss(outputs.float(), targets) * (len(inputs) / len(rows))
+        loss = self._exercise.loss(outputs.float(), targets) * (len(rows[mine]) / len(rows))
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         value = loss.item()
         self.network_seconds += time.perf_counter() - started

@@ -10,7 +10,7 @@ from keenlens.tasks.points.review import Desk
 from keenlens.web.pages import serve_page
 
 
-async def serve_points(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+async def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
     await serve_page("points", partial(_step, desk), lambda _, row: desk.picture(row), port, announce)
 
 

@@ -1,6 +1,7 @@
 """Reading point labels, in any of the formats in `formats.FORMATS`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +20,10 @@ __all__ = ["PointSet", "Scene", "Subject", "holds_points", "read_points", "requi
 _LEAST_LABELLED = 0.1
 
 
-def holds_points(source: Path) -> bool:
-    """Whether `source` is labelled with points, or is nothing but video."""
-    source = _project_of(source)
-    files = list(walk_files(source)) if source.is_dir() else [source]
+def holds_points(source: Path, files: Sequence[Path]) -> bool:
+    """Whether `source`, which has these `files`, is labelled with points or is nothing but video."""
+    if _project_of(source) != source:
+        return True
     pictures = sum(map(is_picture, files))
     for kind in formats_among(files):
         own = sum(path.suffix.lower() in kind.suffixes for path in files)

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from keenlens.datasets.points.marks import Entry, Loose, Marks, Place, Sheet, load_xml, place, stated_size
+from keenlens.datasets.delimited import load_xml
+from keenlens.datasets.points.marks import Entry, Loose, Marks, Place, Sheet, place, stated_size
 from keenlens.datasets.samples import SPLIT_NAMES
 
 

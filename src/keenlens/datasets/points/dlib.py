@@ -3,7 +3,8 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from keenlens.datasets.points.marks import Entry, Marks, Sheet, box_at, load_xml, place, stated_size
+from keenlens.datasets.delimited import load_xml
+from keenlens.datasets.points.marks import Entry, Marks, Sheet, box_at, place, stated_size
 
 
 def read_dlib(path: Path) -> Sheet:

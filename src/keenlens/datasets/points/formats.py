@@ -1,7 +1,6 @@
 """Recognising files of point labels by their suffix and content."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from keenlens.datasets.delimited import MAX_TABLE_BYTES, parse_rows
+from keenlens.datasets.locate import some_of_each_suffix
 from keenlens.datasets.points.coco import read_coco
 from keenlens.datasets.points.cvat import read_cvat
 from keenlens.datasets.points.deeplabcut import read_deeplabcut
@@ -23,8 +23,6 @@ from keenlens.datasets.points.yolo import read_yolo
 from keenlens.datasets.table import LABEL_NAMES
 from keenlens.errors import DataError
 
-# In a folder, this many files of a suffix are opened to see whether any holds points.
-_TRIED = 50
 _HEAD_BYTES = 2**16
 
 
@@ -88,10 +86,7 @@ FORMATS = (
 
 
 def formats_among(files: Sequence[Path]) -> Iterator[Format]:
-    by_suffix = defaultdict(list)
-    for path in files:
-        by_suffix[path.suffix.lower()].append(path)
-    tried = [path for paths in by_suffix.values() for path in paths[:: -(-len(paths) // _TRIED)]]
+    tried = some_of_each_suffix(files)
     return (kind for kind in FORMATS if any(map(kind.fits, tried)))
 
 

@@ -1,8 +1,6 @@
 """Joining label files into one set: finding their pictures, agreeing the points' names, and telling splits."""
 
-import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,10 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from keenlens.datasets.journal import base_folder
-from keenlens.datasets.locate import Locator
-from keenlens.datasets.points.marks import MOST_POINTS, Entry, Marks, Sheet
+from keenlens.datasets.locate import Locator, split_by_names
+from keenlens.datasets.points.marks import MOST_POINTS, Marks, Sheet
 from keenlens.datasets.points.records import PointSet, Scene, Subject, name_key
-from keenlens.datasets.samples import SPLIT_NAMES, Split
 from keenlens.errors import DataError
 from keenlens.results import Skipped
 
@@ -45,7 +42,8 @@ def gather(source: Path, sheets: dict[Path, Sheet], *, sidecar: bool) -> PointSe
             skipped.append(Skipped(str(found.path), entry.fault))
         else:
             path, subjects = found.path, None if entry.subjects is None else tuple(map(subject, entry.subjects))
-            scene = Scene(path, subjects, _split_of(entry, file, path, root, sidecar), entry.group, entry.size)
+            split = entry.split or split_by_names(file, path, root, sidecar=sidecar)
+            scene = Scene(path, subjects, split, entry.group, entry.size)
             scenes[path] = _merge(scenes[path], scene) if path in scenes else scene
     if len({scene.split for scene in scenes.values()}) == 1:
         scenes = {path: replace(scene, split="train") for path, scene in scenes.items()}
@@ -81,14 +79,6 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
     for name in dict.fromkeys(names):
         spellings.setdefault(name_key(name), name)
     return tuple(spellings.values())
-
-
-def _split_of(entry: Entry, file: Path, picture: Path, root: Path, sidecar: bool) -> Split:
-    """What the labels say, else the label file's name, else a folder above the labels or the picture."""
-    words: Sequence[str] = [] if sidecar else re.findall(r"[a-z]+", file.stem.lower())[::-1]
-    folders = [part for path in (file, picture) for part in Path(os.path.relpath(path.parent, root)).parts]
-    words = [*words, *(folder.lower().rstrip("0123456789") for folder in folders)]
-    return entry.split or next((SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES), "train")
 
 
 def _merge(earlier: Scene, later: Scene) -> Scene:

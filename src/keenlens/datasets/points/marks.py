@@ -7,9 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
-
-from defusedxml import ElementTree
 
 from keenlens.datasets.delimited import read_text
 from keenlens.datasets.samples import Split
@@ -127,10 +124,3 @@ def numbered(count: int) -> list[str]:
 
 def load_json(path: Path) -> Any:
     return json.loads(read_text(path))
-
-
-def load_xml(path: Path) -> Element:
-    """A file that declares entities is refused, since they can expand without end."""
-    root = ElementTree.parse(path).getroot()
-    assert root is not None
-    return root

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keenlens.audit.partition import Partition
 from keenlens.datasets.points import PointSet
 from keenlens.datasets.splits import assign_folds
 from keenlens.model.run_folder import begin_writing
@@ -14,7 +15,6 @@ from keenlens.storage import write_whole
 from keenlens.tasks.points.doubts import expect_from_shape, find_faults
 from keenlens.tasks.points.drawing import labelled_thumbnails
 from keenlens.tasks.points.lesson import Lesson
-from keenlens.tasks.points.partition import Partition
 from keenlens.tasks.points.recipes import HEAT_MAPS
 from keenlens.tasks.points.study import Study, study_points
 from keenlens.training import has_torch

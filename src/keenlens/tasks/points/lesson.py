@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from keenlens.audit.partition import Partition, plan_partition
 from keenlens.datasets.points import PointSet
 from keenlens.errors import DataError, UsageError
 from keenlens.model.file import Metadata, open_model
 from keenlens.model.run_folder import folder_of, read_metrics
 from keenlens.tasks.points.framing import Framing, plan_framing
 from keenlens.tasks.points.layout import choose_points
-from keenlens.tasks.points.partition import Partition, plan_partition
 from keenlens.tasks.points.recipes import PointsRecipe, choose_recipe
 from keenlens.tasks.points.shapes import turn_spread
 from keenlens.tasks.points.study import Study, study_points
@@ -94,7 +94,7 @@ def plan_lesson(labels: PointSet, options: Options) -> Lesson:
     recipe = choose_recipe(options, earlier.recipe if earlier else None)
     study = study_points(labels)
     seen = set(earlier.metadata.trained_on) if earlier else set()
-    partition = plan_partition(study, recipe.validation, recipe.most_validation, seen, options.seed)
+    partition = plan_partition(study.pool, recipe.validation, recipe.most_validation, seen, options.seed)
     wanted = options.points or (["nose"] if options.recipe == "nose-cnn" and study.face else [])
     asked = choose_points(labels.names, wanted, study.face)
     taught = ~np.isnan(study.points[study.rows_of(partition.training), :, 0]).all(0)

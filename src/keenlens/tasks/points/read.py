@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from keenlens.datasets import Origin
 from keenlens.datasets.points import PointSet, read_points, require_same_layout
+from keenlens.datasets.samples import hold_out
 from keenlens.errors import UsageError
 
 
@@ -16,15 +17,9 @@ def read(origin: Origin) -> PointSet:
         return labels
     test = read_points(origin.test)
     require_same_layout(labels.names, test)
-    split = test.held_out_split
-    held_out = [
-        replace(one, split="test") for one in test.with_names(labels.names).scenes if split in (None, one.split)
-    ]
-    paths = {scene.path.resolve() for scene in held_out}
-    training = [replace(scene, split="train") for scene in labels.scenes if scene.path.resolve() not in paths]
     return replace(
         labels,
-        scenes=(*training, *held_out),
+        scenes=hold_out(labels.scenes, test.with_names(labels.names).scenes, test.held_out_split),
         skipped=labels.skipped + test.skipped,
         notes=labels.notes + test.notes,
         test_source=test.source,

@@ -91,20 +91,12 @@ def choose_recipe(options: Options, inherited: PointsRecipe | None) -> PointsRec
     if recipe is HEAT_MAPS:
         reached = (settings for minutes, settings in _CLOSER if (options.minutes or 0) >= minutes)
         recipe = recipe.override({name: value for settings in reached for name, value in settings.items()})
-    if inherited:
-        recipe = replace(recipe, **{name: getattr(inherited, name) for name in _STRUCTURE})
-    recipe = recipe.override(options.settings)
-    if options.network is not None:
-        recipe = recipe.override({"network": OWN_NETWORK, "head": "dense", "grey": False})
-    elif recipe.network == OWN_NETWORK:
+    own = {"network": OWN_NETWORK, "head": "dense", "grey": False} if options.network is not None else {}
+    recipe = recipe.inheriting(inherited, _STRUCTURE, {**options.settings, **own})
+    if not own and recipe.network == OWN_NETWORK:
         raise UsageError("That run trained your own module. Pass it again: keenlens.train(..., network=module).")
     if recipe.head == "heat-maps" and recipe.network == PLAIN_NETWORK:
         raise UsageError("Heat maps need a network from timm. Name one with --set network=NAME.")
-    for name in _STRUCTURE if inherited else ():
-        if getattr(recipe, name) != getattr(inherited, name):
-            raise UsageError(
-                f"{options.from_run}: was trained with {name}={getattr(inherited, name)}. Keep it, or drop --from."
-            )
     return recipe
 
 

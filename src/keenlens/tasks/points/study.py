@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from keenlens.audit.partition import Pool
+from keenlens.audit.sketches import find_copies, sketch
 from keenlens.datasets.points import PointSet, Scene
 from keenlens.errors import DataError, PictureError
 from keenlens.media.decode import load_picture
 from keenlens.media.files import digest, read_file
 from keenlens.progress import map_on_cores
 from keenlens.results import Skipped
-from keenlens.tasks.points.groups import Groups, find_copies, find_groups, sketch
+from keenlens.tasks.points.groups import Groups, find_groups
 from keenlens.tasks.points.layout import Face, recognise_face
 from keenlens.tasks.points.shapes import (
     box_around,
@@ -116,6 +118,22 @@ class Study:
     def copies(self) -> np.ndarray:
         """int [scenes]."""
         return find_copies(self.digests, self.sketches)
+
+    @property
+    def pool(self) -> Pool:
+        return Pool(
+            names=[str(scene.path) for scene in self.scenes],
+            digests=self.digests,
+            splits=np.array([scene.split for scene in self.scenes]),
+            held_out_split=self.labels.held_out_split,
+            kin=self.groups.kin,
+            groups=self.groups.numbers,
+            proposed=np.array([scene.action == "confirm" for scene in self.scenes]),
+            blank=~np.isin(np.arange(len(self.scenes)), self.scene_of[self.marked]),
+            noun="picture",
+            subject="person or photo",
+            together="person, photo or stretch of video",
+        )
 
     @cached_property
     def groups(self) -> Groups:

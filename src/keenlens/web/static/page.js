@@ -25,7 +25,7 @@ export function element(tag, properties, ...children) {
 
 export async function finish() {
   await post("finish", {});
-  for (const part of document.querySelectorAll("header, footer, #place, #pictures")) part.hidden = true;
+  for (const part of document.querySelectorAll("header, footer, #place, #pictures, #lines")) part.hidden = true;
   $("title").textContent = "Every decision is saved";
   $("message").textContent = "You can close this page.";
 }

@@ -1,0 +1,51 @@
+"""Reading transcriptions, in any of the formats in `formats.FORMATS`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from keenlens.datasets import journal
+from keenlens.datasets.locate import some_of_each_suffix
+from keenlens.datasets.samples import SPLIT_NAMES
+from keenlens.datasets.table import TABLE_SUFFIXES
+from keenlens.datasets.text.formats import FORMATS, TABLE, format_of, glance_at_table
+from keenlens.datasets.text.gather import gather
+from keenlens.datasets.text.records import Line, LineSet, Place
+from keenlens.datasets.text.reviewed import KIND, apply_decisions
+from keenlens.errors import DataError
+from keenlens.media.files import is_picture, require_path, walk_files
+from keenlens.media.pages import is_pdf
+
+__all__ = ["Line", "LineSet", "Place", "holds_text", "read_lines"]
+
+
+def holds_text(source: Path, files: Sequence[Path]) -> bool:
+    """Whether `source`, which has these `files`, is labelled with text or is nothing but PDFs."""
+    pictures, tried = list(filter(is_picture, files)), some_of_each_suffix(files)
+    if any(kind.fits(path) for kind in FORMATS if kind is not TABLE for path in tried):
+        return True
+    # Beside class folders, a table of names that all differ is more likely to hold credits or notes.
+    folders = {next(iter(_below(path.parent, source)), "") for path in pictures} - {""}
+    for table in filter(None, map(glance_at_table, tried)):
+        if not table.predicted and (table.names_text or (len(folders) < 2 and table.looks_like_text)):
+            return True
+    typed = journal.find_journals(source, KIND) or any(source.glob(f"keenlens-{KIND}-*.jsonl"))
+    return bool(typed) or (not pictures and any(map(is_pdf, files)))
+
+
+def read_lines(source: Path) -> LineSet:
+    """Read a label file, a scan or a folder of both, with the decisions made in review."""
+    require_path(source)
+    files = list(walk_files(source)) if source.is_dir() else [source]
+    kinds = {path: kind for path in files if (kind := format_of(path))}
+    if not kinds and source.is_file() and not (is_picture(source) or is_pdf(source)):
+        if source.suffix.lower() not in TABLE_SUFFIXES:
+            raise DataError(f"{source}: holds no transcriptions. Give {', '.join(kind.name for kind in FORMATS)}.")
+        kinds = {source: TABLE}
+    labels = gather(source, kinds, files)
+    if labels.skipped and not any(line.usable for line in labels.lines):
+        raise DataError(f"{labels.skipped[0].path}: {labels.skipped[0].reason.rstrip('.')}. No line can be used.")
+    return apply_decisions(labels)
+
+
+def _below(folder: Path, source: Path) -> list[str]:
+    return [part for part in folder.parts[len(source.parts) :] if part.lower() not in SPLIT_NAMES]

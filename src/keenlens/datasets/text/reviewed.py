@@ -1,0 +1,62 @@
+"""Text typed in review, kept as a journal beside the data and applied whenever it is read."""
+
+import os
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from keenlens.datasets import journal
+from keenlens.datasets.text.records import Line, LineSet, Place, fault_in, outline_of
+from keenlens.wording import count
+
+KIND = "text"
+_OUTCOMES = {"drop": "dropped", "label": "typed", "confirm": "begun from proposals", "keep": "kept"}
+
+
+def journal_path(source: Path) -> Path:
+    return journal.writable_home(source, KIND)
+
+
+def record(source: Path, line: Line) -> None:
+    """A line on a page is stored with its place, since no label file may have it."""
+    facts: dict[str, Any] = {"action": line.action, "text": line.text, "was": line.was}
+    if line.place:
+        facts |= {"part": line.place.id, "outline": line.place.outline, "page": line.place.page}
+    journal.append(journal_path(source), [(line.path, facts)], journal.base_folder(source))
+
+
+def apply_decisions(labels: LineSet) -> LineSet:
+    """A folder also has the lines that were typed by reviewing one of its scans alone."""
+    scans = {line.path: line for line in labels.lines if line.text is None and line.place is None}
+    journals = journal.find_journals(labels.source, KIND)
+    beside = {path for folder in {scan.parent for scan in scans} for path in folder.glob(f"keenlens-{KIND}-*.jsonl")}
+    journals |= {home: scan.parent for scan in scans if beside and (home := journal.homes(scan, KIND)[0]) in beside}
+    lines = {os.path.abspath(line.name): line for line in labels.lines}  # noqa: PTH100
+    applied = Counter[str]()
+    for name, (decided, size) in journal.read_latest(journals, _parse).items():
+        line = lines.get(name)
+        if line is None and decided.place and (scan := lines.get(name.removesuffix(f"#{decided.place.id}"))):
+            line = replace(scan, place=decided.place)
+        if line is None or decided.action is None:
+            continue
+        same_file = line.path.is_file() and line.path.stat().st_size == size
+        if current := same_file and (decided.action == "drop" or decided.was == line.was):
+            lines[name] = replace(line, text=decided.text, action=decided.action)
+        applied[decided.action if current else "lapsed"] += 1
+    notes = journal.summarise("Review", journals, applied, _OUTCOMES)
+    if applied["lapsed"]:
+        notes.append(f"{count(applied['lapsed'], 'decision')} not applied, as the picture or its text has changed.")
+    return replace(labels, lines=tuple(lines.values()), notes=(*labels.notes, *notes))
+
+
+def _parse(fields: dict[str, Any]) -> tuple[Line, int]:
+    if fields["text"] is not None and (fault := fault_in(fields["text"].strip())):
+        raise ValueError(fault)
+    place = None
+    if "part" in fields:
+        place = Place(fields["part"], outline_of(chain.from_iterable(fields["outline"])), fields["page"])
+    return Line(Path(), fields["text"], place=place, action=journal.read_action(fields), was=fields["was"]), fields[
+        "size"
+    ]

@@ -1,0 +1,1 @@
+"""Reading lines and pages of text."""

@@ -1,0 +1,142 @@
+"""What a reader is asked to learn."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from keenlens.audit.partition import Partition, plan_partition
+from keenlens.datasets.text import LineSet
+from keenlens.errors import DataError
+from keenlens.model.file import Metadata, open_model
+from keenlens.model.run_folder import folder_of, read_metrics
+from keenlens.results import Skipped
+from keenlens.tasks.text.framing import MARGIN, STRIDE, Framing, are_photos, plan_framing
+from keenlens.tasks.text.plans import Plan, find_plan
+from keenlens.tasks.text.press import Press
+from keenlens.tasks.text.recipes import TextRecipe, choose_recipe
+from keenlens.tasks.text.script import Script
+from keenlens.tasks.text.study import Study, study_lines
+from keenlens.training.options import Options
+from keenlens.wording import count
+
+_MOST_VALIDATION = 200
+# A batch has about this many columns, whatever the lines' width.
+_BATCH_COLUMNS = 3200
+# With this many characters to learn from, lines are not few: none are spliced, and validation can be spared for good.
+_PLENTY = 100_000
+_IF_PLENTY = {"splice": 0, "dropout": 0, "rate": 8e-3}
+# Without a budget, a large set gets up to this many times the steps, so as to be seen about four times.
+_LONGEST, _PASSES = 4, 4
+
+
+@dataclass(frozen=True)
+class Earlier:
+    folder: Path
+    recipe: TextRecipe
+    metadata: Metadata
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """`training` and `validation` are rows of the study. If it `admits` the second, they are learned from at the end.
+
+    A `press` draws fresh lines.
+    """
+
+    study: Study
+    partition: Partition
+    training: np.ndarray
+    validation: np.ndarray
+    admits: bool
+    recipe: TextRecipe
+    script: Script
+    framing: Framing
+    photos: bool
+    press: Press | None
+    earlier: Earlier | None
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+
+def plan_lesson(labels: LineSet, options: Options) -> Lesson:
+    earlier = _read_earlier(options.from_run) if options.from_run else None
+    recipe, study = choose_recipe(options, earlier.recipe if earlier else None), study_lines(labels)
+    seen = earlier.metadata.trained_on if earlier else ()
+    partition = plan_partition(study.pool, recipe.validation, _MOST_VALIDATION, seen, options.seed)
+    plan = find_plan(labels.source) if recipe.fresh else None
+    return arrange_lesson(study, partition, recipe, options, plan, earlier)
+
+
+def arrange_lesson(
+    study: Study,
+    partition: Partition,
+    recipe: TextRecipe,
+    options: Options,
+    plan: Plan | None = None,
+    earlier: Earlier | None = None,
+) -> Lesson:
+    learned, notes = np.flatnonzero(partition.training | partition.validation), [*study.labels.notes, *partition.notes]
+    press = None
+    try:
+        press = Press.of(plan, "train") if plan else None
+    except DataError as error:
+        notes.append(f"No fresh lines were drawn. {error}")
+    script = Script.of([*(study.texts[row] for row in learned), press.alphabet if press else ""])
+    photos = are_photos(study, learned)
+    framing = plan_framing(study, learned, recipe, photos, script.from_right)
+    if framing.width:
+        _require_one_length(study, learned, framing, earlier)
+    crowded = np.zeros(len(study.lines), bool)
+    crowded[learned] = [not _fits(study.texts[row], study.aspects[row], framing) for row in learned]
+    if not len(training := np.flatnonzero(partition.training & ~crowded)):
+        raise DataError(f"{study.labels.source}: has no line left to learn from. Transcribe more.")
+    validation = np.flatnonzero(partition.validation & ~crowded)
+    reason = "has more characters than its picture has room for. Check its text, or raise --set pitch"
+    characters = sum(len(study.texts[row]) for row in training)
+    few = characters < _PLENTY and not press
+    asked = partition.validation & (study.pool.splits == "val")
+    return Lesson(
+        study=study,
+        partition=partition,
+        training=training,
+        validation=validation,
+        admits=few and recipe.keep == "last" and bool(recipe.epoch_steps) and not (options.swept or asked.any()),
+        recipe=_fit_to_data(recipe, study, training, framing, few).override(options.settings),
+        script=script,
+        framing=framing,
+        photos=photos,
+        press=press,
+        earlier=earlier,
+        skipped=(*study.skipped, *partition.left_out, *study.pool.skipping(crowded, reason)),
+        notes=tuple(notes),
+    )
+
+
+def _fit_to_data(recipe: TextRecipe, study: Study, rows: np.ndarray, framing: Framing, few: bool) -> TextRecipe:
+    if framing.width:
+        return recipe
+    batch = int(np.clip(_BATCH_COLUMNS / framing.width_for(float(np.median(study.aspects[rows]))), 4, 32))
+    longer = np.clip(_PASSES * len(rows) / (batch * max(recipe.epoch_steps * recipe.epochs, 1)), 1, _LONGEST)
+    return replace(recipe, batch=batch, epochs=round(longer * recipe.epochs)).override({} if few else _IF_PLENTY)
+
+
+def _fits(text: str, aspect: float, framing: Framing) -> bool:
+    """CTC needs a step for each character, and one more between two that are the same."""
+    needed = len(text) + sum(map(str.__eq__, text, text[1:]))
+    return bool(framing.width) or needed <= (framing.width_for(aspect) + 2 * MARGIN) // STRIDE
+
+
+def _require_one_length(study: Study, rows: np.ndarray, framing: Framing, earlier: Earlier | None) -> None:
+    length = (earlier.metadata.details["width"] if earlier else framing.width or 0) // framing.height
+    if other := next((study.lines[row] for row in rows if len(study.texts[row]) != length), None):
+        raise DataError(
+            f"{other.name}: does not have {count(length, 'character')}, and digit-lstm reads lines of one length. "
+            "Use the default recipe."
+        )
+
+
+def _read_earlier(run: Path) -> Earlier:
+    folder = folder_of(run)
+    metadata = open_model(folder, "text").metadata
+    return Earlier(folder, TextRecipe().override(read_metrics(folder)["recipe"]), metadata)

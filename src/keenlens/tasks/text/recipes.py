@@ -1,0 +1,77 @@
+"""The recipes for text, and which of them a call asks for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from keenlens.errors import UsageError
+from keenlens.training.options import Options
+from keenlens.training.recipe import Rate, Recipe, within
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextRecipe(Recipe):
+    """`docs/text.md` explains each setting."""
+
+    network: Literal["ctc", "stacked"] = "ctc"
+    pretrained: bool = False
+    size: int = within(32, 16, 128)
+    pitch: float = within(0.0, 0, 4)
+    filters: int = within(32, 12, 256)
+    hidden: int = within(96, 8, 1024)
+    dropout: float = within(0.1, 0, 0.9)
+    distort: float = within(1.0, 0, 3)
+    splice: float = within(0.5, 0, 1)
+    fresh: bool = True
+    epoch_steps: int = within(0, 0, 10**6)
+    validation: float = within(0.08, 0, 0.5)
+    average: bool = False
+    views: int = within(1, 1, 1)
+
+
+CTC = TextRecipe(
+    batch=16,
+    epochs=10,
+    epoch_steps=120,
+    rate=Rate(4e-3, 4e-3),
+    weight_decay=0.1,
+    optimiser="muon",
+    schedule="linear",
+    warm_up=0.04,
+    keep="last",
+)
+RECIPES = {
+    "ctc": CTC,
+    "digit-lstm": TextRecipe(
+        network="stacked",
+        size=28,
+        hidden=128,
+        dropout=0,
+        distort=0,
+        splice=0,
+        batch=32,
+        epochs=13,
+        rate=Rate(1e-3, 1e-3),
+        weight_decay=0,
+        schedule="constant",
+        warm_up=0,
+    ),
+}
+# What an earlier run's weights depend on.
+_STRUCTURE = ("network", "size", "filters", "hidden")
+
+
+def choose_recipe(options: Options, inherited: TextRecipe | None) -> TextRecipe:
+    if options.recall is not None or options.points or options.network is not None:
+        raise UsageError("These labels are text, which takes no recall, points or module of your own. Leave it out.")
+    if options.recipe not in (None, *RECIPES):
+        raise UsageError(f'There is no recipe "{options.recipe}" for text. Choose among {", ".join(RECIPES)}.')
+    own = next(one for one in RECIPES.values() if one.network == (inherited or CTC).network)
+    recipe = (RECIPES[options.recipe] if options.recipe else own).inheriting(inherited, _STRUCTURE, options.settings)
+    if recipe.network == "ctc" and recipe.size % 8:
+        raise UsageError(f"The setting size cannot be {recipe.size}. Give a multiple of 8.")
+    return recipe
+
+
+def recipes() -> TextRecipe:
+    """One that takes any valid setting, to check a call's before work begins."""
+    return TextRecipe(head_epochs=1)
