@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -59,6 +59,7 @@ def run_loop(network: nn.Module, exercise: Exercise, course: Course, hardware: H
 
 class _Loop:
     def __init__(self, network: nn.Module, exercise: Exercise, course: Course, hardware: Hardware) -> None:
+        started = time.perf_counter()
         self.network, self.exercise, self.course, self.hardware = network, exercise, course, hardware
         self.recipe = recipe = course.recipe
         self.stepper = Stepper(network, exercise, hardware, recipe.batch, course.seed)
@@ -70,6 +71,10 @@ class _Loop:
         self.losses: list[float] = []
         self.best: dict[str, Tensor] = {}
         self._begin(self.phases[0])
+        if course.seconds:
+            # A process's first optimiser imports a second's worth of PyTorch.
+            left = course.seconds - team.from_leader(time.perf_counter() - started)
+            self.course = replace(course, seconds=max(left, course.seconds / 2))
 
     def run(self) -> History:
         self._resume()

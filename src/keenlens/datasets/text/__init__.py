@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from keenlens.datasets import journal
 from keenlens.datasets.locate import some_of_each_suffix
 from keenlens.datasets.samples import SPLIT_NAMES
 from keenlens.datasets.table import TABLE_SUFFIXES
 from keenlens.datasets.text.formats import FORMATS, TABLE, format_of, glance_at_table
 from keenlens.datasets.text.gather import gather
 from keenlens.datasets.text.records import Line, LineSet, Place
-from keenlens.datasets.text.reviewed import KIND, apply_decisions
+from keenlens.datasets.text.reviewed import apply_decisions, journals_of
 from keenlens.errors import DataError
 from keenlens.media.files import is_picture, require_path, walk_files
 from keenlens.media.pages import is_pdf
@@ -28,8 +27,7 @@ def holds_text(source: Path, files: Sequence[Path]) -> bool:
     for table in filter(None, map(glance_at_table, tried)):
         if not table.predicted and (table.names_text or (len(folders) < 2 and table.looks_like_text)):
             return True
-    typed = journal.find_journals(source, KIND) or any(source.glob(f"keenlens-{KIND}-*.jsonl"))
-    return bool(typed) or (not pictures and any(map(is_pdf, files)))
+    return bool(journals_of(source, files)) or (not pictures and any(map(is_pdf, files)))
 
 
 def read_lines(source: Path) -> LineSet:
@@ -44,7 +42,7 @@ def read_lines(source: Path) -> LineSet:
     labels = gather(source, kinds, files)
     if labels.skipped and not any(line.usable for line in labels.lines):
         raise DataError(f"{labels.skipped[0].path}: {labels.skipped[0].reason.rstrip('.')}. No line can be used.")
-    return apply_decisions(labels)
+    return apply_decisions(labels, files)
 
 
 def _below(folder: Path, source: Path) -> list[str]:

@@ -77,10 +77,11 @@ class LineSet:
 
     @property
     def unusable(self) -> list[Skipped]:
+        begun = {str(line.path) for line in self.lines if line.place and line.usable}
         return [
             Skipped(line.name, "dropped in review" if line.action == "drop" else "has no transcription")
             for line in self.lines
-            if not line.usable
+            if not line.usable and line.name not in begun
         ]
 
 

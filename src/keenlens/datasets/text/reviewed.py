@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -27,12 +28,15 @@ def record(source: Path, line: Line) -> None:
     journal.append(journal_path(source), [(line.path, facts)], journal.base_folder(source))
 
 
-def apply_decisions(labels: LineSet) -> LineSet:
-    """A folder also has the lines that were typed by reviewing one of its scans alone."""
-    scans = {line.path: line for line in labels.lines if line.text is None and line.place is None}
-    journals = journal.find_journals(labels.source, KIND)
-    beside = {path for folder in {scan.parent for scan in scans} for path in folder.glob(f"keenlens-{KIND}-*.jsonl")}
-    journals |= {home: scan.parent for scan in scans if beside and (home := journal.homes(scan, KIND)[0]) in beside}
+def journals_of(source: Path, files: Sequence[Path]) -> dict[Path, Path]:
+    """A folder also has what was typed by reviewing one of its `files` alone."""
+    alone = {path for folder in {file.parent for file in files} for path in folder.glob(f"keenlens-{KIND}-*.jsonl")}
+    return journal.find_journals(source, KIND) | {path: path.parent for path in sorted(alone) if source.is_dir()}
+
+
+def apply_decisions(labels: LineSet, files: Sequence[Path]) -> LineSet:
+    if not (journals := journals_of(labels.source, files)):
+        return labels
     lines = {os.path.abspath(line.name): line for line in labels.lines}  # noqa: PTH100
     applied = Counter[str]()
     for name, (decided, size) in journal.read_latest(journals, _parse).items():

@@ -70,11 +70,11 @@ def judge(exam: Exam | None, model: ModelFile, method: str, inputs: Inputs, note
         return Evaluation(task="text", verdict=verdict, scores={}, inputs=inputs, notes=tuple(notes))
     cer = rate_with_interval(exam.edits, exam.lengths, exam.groups)
     exact = share_with_interval(exam.edits == 0, exam.groups)
-    guess = Details.of(model).commonest
+    guess = Details.of(model).guess
     baseline = float(sum(Levenshtein.distance(truth, guess) for truth, _ in exam.pairs) / exam.lengths.sum())
     verdict = (
         f"Misreads {cer.rounded} of characters ({cer.interval}), and gets {exact.rounded} of lines exactly right "
-        f"({exact.interval}). Always giving one training line would misread {percent(baseline)}. {method}"
+        f"({exact.interval}). A blind guess would misread {percent(baseline)}. {method}"
     )
     known = {*"".join(unicodedata.normalize("NFD", one) + one for one in model.metadata.labels)}
     written = {one for row in exam.rows for one in exam.study.texts[row]}

@@ -84,7 +84,8 @@ class Practice:
             lines = distort(lines, self._recipe.distort, photos=self._lesson.photos)
             lines = functional.interpolate(lines, (lines.shape[2], fixed)) if (fixed := self._fixed) else lines
         targets = nn.utils.rnn.pad_sequence([torch.from_numpy(numbers) for _, numbers in made], batch_first=True)
-        return lines.contiguous(memory_format=torch.channels_last), targets.to(draws.device)
+        # With one channel, `contiguous` would leave strides that the convolutions take for the slower layout.
+        return torch.empty_like(lines, memory_format=torch.channels_last).copy_(lines), targets.to(draws.device)
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """For each character."""

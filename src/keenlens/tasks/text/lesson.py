@@ -26,6 +26,8 @@ _BATCH_COLUMNS = 3200
 # With this many characters to learn from, lines are not few: none are spliced, and validation can be spared for good.
 _PLENTY = 100_000
 _IF_PLENTY = {"splice": 0, "dropout": 0, "rate": 8e-3}
+# From this budget on, a harder task gains more than more steps do, and so does a closer look at photos.
+_LONG_MINUTES, _HARDER, _CLOSER = 2, {"distort": 1.3}, {"size": 48}
 # Without a budget, a large set gets up to this many times the steps, so as to be seen about four times.
 _LONGEST, _PASSES = 4, 4
 
@@ -84,6 +86,9 @@ def arrange_lesson(
         notes.append(f"No fresh lines were drawn. {error}")
     script = Script.of([*(study.texts[row] for row in learned), press.alphabet if press else ""])
     photos = are_photos(study, learned)
+    if recipe.network == "ctc" and (options.minutes or 0) >= _LONG_MINUTES:
+        closer = _CLOSER if photos and not earlier else {}
+        recipe = recipe.override({**_HARDER, **closer, **options.settings})
     framing = plan_framing(study, learned, recipe, photos, script.from_right)
     if framing.width:
         _require_one_length(study, learned, framing, earlier)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from keenlens.tasks.text.framing import Framing
 from keenlens.tasks.text.recipes import TextRecipe
@@ -52,11 +51,18 @@ class LineReader(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         near = self.convolutions(pixels)[:, :, 0].permute(2, 0, 1)
-        dropped = functional.dropout(near, self.dropout, self.training)
+        dropped = self._drop(near)
         with torch.autocast(pixels.device.type, enabled=False):
             far = self.lstm(dropped.float())[0]
-        both = functional.dropout(far + near, self.dropout, self.training)
+        both = self._drop(far + near)
         return torch.stack([self.head[0](both), self.head[1](dropped)])
+
+    def _drop(self, features: Tensor) -> Tensor:
+        """Dropout with one mask for a line's every fourth step, as drawing numbers is a tenth of a step's time."""
+        if not (self.training and self.dropout):
+            return features
+        kept = (torch.rand(4, *features.shape[1:], device=features.device) >= self.dropout) / (1 - self.dropout)
+        return features * kept.to(features.dtype).repeat(-(-len(features) // 4), 1, 1)[: len(features)]
 
 
 class StackedReader(nn.Module):

@@ -23,6 +23,8 @@ _SURE, _WIDE = 0.97, 3
 _MANY_LINES, _LIKE_SIZE = 5, 1.8
 # A lone line is cut out only if its picture is this many times too high for it.
 _ROOMY = 2.5
+# A picture in which no line is found is an empty page from this many rows, and else a faint line.
+_HIGHEST_LINE = 256
 _UNSURE = 0.85
 _UNSURE_FLAG = "The model is unsure of most lines. The page may be upside down, or unlike those that it learned from."
 
@@ -56,7 +58,7 @@ def cut_page(picture: Picture, margins: Margins, *, from_right: bool) -> Sheet:
     layout = find_layout(find_ink(picture.image.reduce(factor)), from_right=from_right)
     flags = tuple(message for name, message in FLAGS.items() if name in layout.flags)
     if not (rows := layout.rows):
-        return Sheet([], flags, likely=picture.image.width < _WIDE * picture.image.height)
+        return Sheet([], flags, likely=picture.image.height > _HIGHEST_LINE)
     owners, cuttings = Image.fromarray(layout.owners.astype(np.int32)), []
     bodies, lengths = np.array([(row.body, row.right - row.left) for row in rows]).T
     usual, tallest = np.median(bodies[lengths >= np.median(lengths)]), max(row.height for row in rows)

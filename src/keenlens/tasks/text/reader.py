@@ -18,14 +18,14 @@ class Details:
     """What a reader's metadata adds.
 
     It learned from `photos` of things, or else from print, whose lines had these `margins`. A fixed `width` is the
-    stacked network's. `commonest` is the training text that a guess would give.
+    stacked network's. `guess` is the commonest character, as many times as a line is usually long.
     """
 
     from_right: bool
     photos: bool
     margins: Margins
     width: int | None
-    commonest: str
+    guess: str
 
     @classmethod
     def of(cls, model: ModelFile) -> "Details":

@@ -20,7 +20,7 @@ class TextRecipe(Recipe):
     hidden: int = within(96, 8, 1024)
     dropout: float = within(0.1, 0, 0.9)
     distort: float = within(1.0, 0, 3)
-    splice: float = within(0.5, 0, 1)
+    splice: float = within(0.65, 0, 1)
     fresh: bool = True
     epoch_steps: int = within(0, 0, 10**6)
     validation: float = within(0.08, 0, 0.5)

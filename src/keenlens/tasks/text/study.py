@@ -94,11 +94,11 @@ class Study:
             return self._pictures.of(self.lines[row])
 
     def thumbnail(self, name: Path) -> bytes:
-        return show_line(self.picture(self._rows[name]))
+        return show_line(self.picture(self._rows[str(name)]))
 
     @cached_property
-    def _rows(self) -> dict[Path, int]:
-        return {Path(line.name): row for row, line in enumerate(self.lines)}
+    def _rows(self) -> dict[str, int]:
+        return {line.name: row for row, line in enumerate(self.lines)}
 
     def visit(self, rows: np.ndarray, work: Callable[[int, Image.Image], Result], title: str) -> list[Result]:
         """What `work` makes of each of these rows' pictures."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 
@@ -71,13 +72,14 @@ def train(labels: LineSet, folder: Path, options: Options) -> Run:
 
 def _describe(lesson: Lesson) -> Metadata:
     study, rows = lesson.study, lesson.training
+    texts = [study.texts[row] for row in rows]
     measured = study.visit(rows[:: -(-len(rows) // _MEASURED_LINES)], lambda _, image: image, "Measuring margins")
     details = Details(
         from_right=lesson.script.from_right,
         photos=lesson.photos,
         margins=measure_margins(measured),
         width=lesson.framing.width,
-        commonest=Counter(study.texts[row] for row in rows).most_common(1)[0][0],
+        guess=Counter("".join(texts)).most_common(1)[0][0] * median_low(map(len, texts)),
     )
     learned = {fingerprint(study.glances[row].digest) for row in (*rows, *lesson.validation)}
     return Metadata(
