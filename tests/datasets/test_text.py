@@ -14,7 +14,7 @@ from keenlens.datasets.text import read_lines
 from keenlens.tasks import infer_task
 from keenlens.tasks.text.study import study_lines
 
-AWKWARD = ["007", "NA", "0", '"Ja," sagt er', "12,5; 3", "שלום 12", "q\u0304 \uf158ſ", "=1+1", "null", "a  b", "1e5"]
+AWKWARD = ["007", "NA", "0", '"Ja," sagt er', "12,5; 3", "שלום 12", "q\u0304 \uf158\u017f", "=1+1", "null", "a  b", "1e5"]
 
 
 def texts_of(source):
@@ -112,7 +112,8 @@ PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/201
 <Page imageFilename="C:\\scans\\p.png" imageWidth="300" imageHeight="100"><TextRegion>
 <TextLine id="a"><Coords points="20,30 70,30 120,30 120,62 20,62"/>
 <Word><TextEquiv><Unicode>word</Unicode></TextEquiv></Word>
-<TextEquiv index="2"><Unicode>guess</Unicode></TextEquiv><TextEquiv index="1"><Unicode>007 &amp; A-</Unicode></TextEquiv>
+<TextEquiv index="2"><Unicode>guess</Unicode></TextEquiv>
+<TextEquiv index="1"><Unicode>007 &amp; A-</Unicode></TextEquiv>
 </TextLine><TextLine id="b"><TextEquiv><Unicode>lost</Unicode></TextEquiv></TextLine></TextRegion></Page></PcGts>"""
 ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v2#"><Description><MeasurementUnit>mm10</MeasurementUnit>
 </Description><Layout><Page WIDTH="600" HEIGHT="200"><TextLine ID="a" HPOS="40" VPOS="60" WIDTH="200" HEIGHT="64">

@@ -65,7 +65,7 @@ def test_the_model_file_scales_a_line_as_training_does(channels, from_right):
     graph = build_reader_graph(network, framing, Script(tuple(map(chr, range(65, 65 + 48))), from_right))
     graph.graph.output.add().name = next(node for node in graph.graph.node if node.op_type == "Pad").input[0]
     scaled = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"image": np.asarray(image)})[-1]
-    assert scaled[0].T == pytest.approx(normalise(framing.prepare(image)), abs=0.06)
+    assert pytest.approx(normalise(framing.prepare(image)), abs=0.06) == scaled[0].T
 
 
 def test_right_to_left_text_with_numbers_and_marks_comes_back_as_written(printed, reader, tmp_path):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -14,8 +15,8 @@ from keenlens.wording import listing
 
 # A character with fewer examples than this is seldom learned.
 RARE = 5
-# A line is doubted from this margin in nats, or from this many times the margin of the line a quarter from the worst.
-_MARGIN, _UNUSUAL = 5.0, 2.0
+# A line is doubted from this margin in nats, or from this many times the median line's.
+_MARGIN, _UNUSUAL = 7.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,15 @@ def _shared_pictures(study: Study) -> Iterator[Finding]:
 
 
 def _suspects(study: Study, opinions: Mapping[int, Opinion]) -> Iterator[Finding]:
-    if not opinions:
-        return
     counts = Counter("".join(study.texts))
-    least = max(_MARGIN, _UNUSUAL * float(np.quantile([one.margin for one in opinions.values()], 0.75)))
-    for row, opinion in opinions.items():
-        text = study.texts[row]
+    edits = {row: Levenshtein.editops(study.texts[row], opinion.text) for row, opinion in opinions.items()}
+    # One confident disagreement says more than a long line's many hesitant ones.
+    margins = {row: opinion.margin / max(1, len(edits[row])) ** 0.5 for row, opinion in opinions.items()}
+    least = max(_MARGIN, _UNUSUAL * median(margins.values() or [0]))
+    for row, margin in margins.items():
+        text, reading = study.texts[row], opinions[row].text
         # Misreading a rare character, or a narrow space, says more about the reader than about the transcription.
-        telling = (
-            (text[edit.src_pos] if edit.tag != "insert" else opinion.text[edit.dest_pos])
-            for edit in Levenshtein.editops(text, opinion.text)
-        )
-        if opinion.margin > least and any(one != " " and counts[one] >= 2 * RARE for one in telling):
-            certainty = round(0.96 * opinion.margin / (opinion.margin + least), 4)
-            message = f'Transcribed as "{text}", but reads as "{opinion.text}".'
-            yield Finding("suspect_label", (study.lines[row].name,), certainty, message, (opinion.text,))
+        telling = (text[edit.src_pos] if edit.tag != "insert" else reading[edit.dest_pos] for edit in edits[row])
+        if margin > least and any(one != " " and counts[one] >= 2 * RARE for one in telling):
+            certainty, message = 0.96 * margin / (margin + least), f'Transcribed as "{text}", but reads as "{reading}".'
+            yield Finding("suspect_label", (study.lines[row].name,), round(certainty, 4), message, (reading,))

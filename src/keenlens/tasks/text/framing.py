@@ -13,7 +13,7 @@ STRIDE = MARGIN = 4
 # Added to a line's contrast, in grey levels, so that blank paper is not blown up into noise.
 FAINTEST = 4.0
 # A character's width as a share of the height. Narrow ones lack the outputs for CTC, and wide ones only cost time.
-_NARROWEST, _WIDEST = 0.3, 0.625
+_NARROWEST, _WIDEST = 0.3, 0.8
 # Lines of up to this many characters are cheap, and often have wide margins, so they are looked at more closely.
 _SHORT, _NARROWEST_IF_SHORT = 12, 0.45
 # Photos differ in their background by more grey levels than this, and scans by fewer.

@@ -15,6 +15,8 @@ _SPECK, _LEAST_LETTER, _TALLEST, _LONGEST_RULE = 0.14, 0.55, 6, 12
 # A gutter is this wide with text on both sides for this long. A wide one needs fewer lines to show that it is one.
 _GUTTERS = ((1.3, 7), (3.0, 3))
 _NARROWEST_COLUMN, _TABLE_GAP = 5, 4
+# No letter is this many times as high as wide, and no debris covers more than this share of the inked area.
+_STREAK, _MOST_DEBRIS = 9, 0.2
 _MOST_BLOTS, _DEEPEST = 100_000, 12
 _SAMPLED = 20_000
 
@@ -85,14 +87,33 @@ def find_layout(inked: np.ndarray, *, from_right: bool = False) -> Layout:
     weights = np.cumsum(np.minimum(np.minimum(heights, widths)[order] ** 2, np.quantile(heights, 0.98) ** 2))
     letter = max(4.0, float(heights[order][np.searchsorted(weights, weights[-1] / 2)]))
     ruled = (widths > _LONGEST_RULE * letter) & (ink.sizes < 0.25 * letter * widths)
-    foreign = (heights > _TALLEST * letter) | ruled
+    tall = (heights > _TALLEST * letter) | ((heights > 2 * letter) & (heights > _STREAK * widths))
     inside = (low > 1).all(1) & (high < np.array(inked.shape[::-1]) - 1).all(1)
-    if (foreign & inside & (np.minimum(widths, heights) > _TALLEST * letter)).any():
+    if (inside & (np.minimum(widths, heights) > _TALLEST * letter)).any():
         layout.flags.add("figures")
-    text = ink.only(~foreign & (np.maximum(widths, heights) > _SPECK * letter))
+    kept = ~tall & ~ruled & (np.maximum(widths, heights) > _SPECK * letter)
+    text = ink.only(kept & ~_find_debris(ink, kept, tall, letter, inked.shape[1]))
     for number, (block, angle) in enumerate(_blocks(text, letter, from_right, MOST_SKEW, 0.0, 0), 1):
         _add_rows(layout, block, number, angle, letter)
     return layout
+
+
+def _find_debris(ink: _Ink, text: np.ndarray, tall: np.ndarray, letter: float, width: int) -> np.ndarray:
+    """bool [blots]: the crumbs around a book's edge or a picture, apart from the main text."""
+    xs, ys = (ink.pixels / letter).astype(int).T
+    counted = np.repeat(text | tall, ink.sizes)
+    cells = np.zeros((ys.max() + 1, xs.max() + 1), bool)
+    cells[ys[counted], xs[counted]] = True
+    land = ndimage.label(ndimage.maximum_filter(cells, (4, 2)))[0]
+    islands, areas = land[ys[ink.starts], xs[ink.starts]], np.bincount(land.ravel(), land.ravel() > 0)
+    inset = np.minimum(ink.pixels[ink.starts, 0], width - ink.pixels[ink.starts, 0])
+    written, drawn, at_side = (
+        np.bincount(islands, weights, len(areas))
+        for weights in (ink.sizes * text, ink.sizes * tall, (text | tall) & (inset < 2 * letter))
+    )
+    # Where the main text keeps a margin, nothing at the picture's very side is text.
+    outside = (at_side > 0) & (at_side[areas.argmax()] == 0)
+    return ((outside | (2 * drawn > written)) & (areas < _MOST_DEBRIS * areas.sum()))[islands]
 
 
 def find_skew(pixels: np.ndarray, around: float = 0.0, degrees: float = MOST_SKEW) -> float:

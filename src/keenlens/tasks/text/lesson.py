@@ -1,6 +1,6 @@
 """What a reader is asked to learn."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +14,15 @@ from keenlens.results import Skipped
 from keenlens.tasks.text.framing import MARGIN, STRIDE, Framing, are_photos, plan_framing
 from keenlens.tasks.text.plans import Plan, find_plan
 from keenlens.tasks.text.press import Press
-from keenlens.tasks.text.recipes import TextRecipe, choose_recipe
+from keenlens.tasks.text.recipes import TextRecipe, choose_recipe, pace, suit_to_data
 from keenlens.tasks.text.script import Script
 from keenlens.tasks.text.study import Study, study_lines
 from keenlens.training.options import Options
 from keenlens.wording import count
 
 _MOST_VALIDATION = 200
-# A batch has about this many columns, whatever the lines' width.
-_BATCH_COLUMNS = 3200
-# With this many characters to learn from, lines are not few: none are spliced, and validation can be spared for good.
+# With this many characters to learn from, lines are not few.
 _PLENTY = 100_000
-_IF_PLENTY = {"splice": 0, "dropout": 0, "rate": 8e-3}
-# From this budget on, a harder task gains more than more steps do, and so does a closer look at photos.
-_LONG_MINUTES, _HARDER, _CLOSER = 2, {"distort": 1.3}, {"size": 48}
-# Without a budget, a large set gets up to this many times the steps, so as to be seen about four times.
-_LONGEST, _PASSES = 4, 4
 
 
 @dataclass(frozen=True)
@@ -86,9 +79,8 @@ def arrange_lesson(
         notes.append(f"No fresh lines were drawn. {error}")
     script = Script.of([*(study.texts[row] for row in learned), press.alphabet if press else ""])
     photos = are_photos(study, learned)
-    if recipe.network == "ctc" and (options.minutes or 0) >= _LONG_MINUTES:
-        closer = _CLOSER if photos and not earlier else {}
-        recipe = recipe.override({**_HARDER, **closer, **options.settings})
+    few = sum(len(study.texts[row]) for row in learned) < _PLENTY and not press
+    recipe = suit_to_data(recipe, options, len(script.alphabet), few=few, photos=photos)
     framing = plan_framing(study, learned, recipe, photos, script.from_right)
     if framing.width:
         _require_one_length(study, learned, framing, earlier)
@@ -98,8 +90,7 @@ def arrange_lesson(
         raise DataError(f"{study.labels.source}: has no line left to learn from. Transcribe more.")
     validation = np.flatnonzero(partition.validation & ~crowded)
     reason = "has more characters than its picture has room for. Check its text, or raise --set pitch"
-    characters = sum(len(study.texts[row]) for row in training)
-    few = characters < _PLENTY and not press
+    width = framing.width_for(float(np.median(study.aspects[training])))
     asked = partition.validation & (study.pool.splits == "val")
     return Lesson(
         study=study,
@@ -107,7 +98,7 @@ def arrange_lesson(
         training=training,
         validation=validation,
         admits=few and recipe.keep == "last" and bool(recipe.epoch_steps) and not (options.swept or asked.any()),
-        recipe=_fit_to_data(recipe, study, training, framing, few).override(options.settings),
+        recipe=pace(recipe, options, len(training), width, few=few),
         script=script,
         framing=framing,
         photos=photos,
@@ -116,14 +107,6 @@ def arrange_lesson(
         skipped=(*study.skipped, *partition.left_out, *study.pool.skipping(crowded, reason)),
         notes=tuple(notes),
     )
-
-
-def _fit_to_data(recipe: TextRecipe, study: Study, rows: np.ndarray, framing: Framing, few: bool) -> TextRecipe:
-    if framing.width:
-        return recipe
-    batch = int(np.clip(_BATCH_COLUMNS / framing.width_for(float(np.median(study.aspects[rows]))), 4, 32))
-    longer = np.clip(_PASSES * len(rows) / (batch * max(recipe.epoch_steps * recipe.epochs, 1)), 1, _LONGEST)
-    return replace(recipe, batch=batch, epochs=round(longer * recipe.epochs)).override({} if few else _IF_PLENTY)
 
 
 def _fits(text: str, aspect: float, framing: Framing) -> bool:

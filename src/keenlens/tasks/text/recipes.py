@@ -58,6 +58,16 @@ RECIPES = {
 }
 # What an earlier run's weights depend on.
 _STRUCTURE = ("network", "size", "filters", "hidden")
+# Where lines are many, none need be made or held back from.
+_IF_PLENTY = {"splice": 0, "dropout": 0, "rate": 8e-3}
+# From this budget on, a harder task gains more than more steps do, and so does a closer look at photos.
+_LONG_MINUTES, _HARDER, _CLOSER = 2, {"distort": 1.3}, {"size": 48}
+# Many lines of print with so few characters gain more from more steps than from detail.
+_SMALL_ALPHABET, _LIGHTER = 16, {"size": 24, "hidden": 48}
+# A batch has about this many columns, whatever the lines' width, and twice as many where lines are many.
+_BATCH_COLUMNS = 3200
+# Without a budget, a large set gets up to this many times the steps, so as to be seen about four times.
+_LONGEST, _PASSES = 4, 4
 
 
 def choose_recipe(options: Options, inherited: TextRecipe | None) -> TextRecipe:
@@ -70,6 +80,27 @@ def choose_recipe(options: Options, inherited: TextRecipe | None) -> TextRecipe:
     if recipe.network == "ctc" and recipe.size % 8:
         raise UsageError(f"The setting size cannot be {recipe.size}. Give a multiple of 8.")
     return recipe
+
+
+def suit_to_data(recipe: TextRecipe, options: Options, alphabet: int, *, few: bool, photos: bool) -> TextRecipe:
+    """The default's settings for this kind of data and this budget. Those that were asked for stay."""
+    if recipe.network != CTC.network:
+        return recipe
+    long = (options.minutes or 0) >= _LONG_MINUTES
+    light = not (few or photos or long) and alphabet <= _SMALL_ALPHABET
+    structure = {} if options.from_run else _LIGHTER if light else _CLOSER if long and photos else {}
+    return recipe.override(
+        {**({} if few else _IF_PLENTY), **(_HARDER if long else {}), **structure, **options.settings}
+    )
+
+
+def pace(recipe: TextRecipe, options: Options, lines: int, width: int, *, few: bool) -> TextRecipe:
+    """The default's batch and epochs for so many `lines`, which are usually `width` columns wide."""
+    if recipe.network != CTC.network:
+        return recipe
+    batch = min(max(_BATCH_COLUMNS * (1 if few else 2) // width, 4), 32)
+    longer = min(max(_PASSES * lines / (batch * max(recipe.epoch_steps * recipe.epochs, 1)), 1), _LONGEST)
+    return recipe.override({"batch": batch, "epochs": round(longer * recipe.epochs), **options.settings})
 
 
 def recipes() -> TextRecipe:
