@@ -14,7 +14,19 @@ from keenlens.datasets.text import read_lines
 from keenlens.tasks import infer_task
 from keenlens.tasks.text.study import study_lines
 
-AWKWARD = ["007", "NA", "0", '"Ja," sagt er', "12,5; 3", "שלום 12", "q\u0304 \uf158\u017f", "=1+1", "null", "a  b", "1e5"]
+AWKWARD = [
+    "007",
+    "NA",
+    "0",
+    '"Ja," sagt er',
+    "12,5; 3",
+    "שלום 12",
+    "q\u0304 \uf158\u017f",
+    "=1+1",
+    "null",
+    "a  b",
+    "1e5",
+]
 
 
 def texts_of(source):
@@ -43,6 +55,7 @@ def table(rows, **dialect):
         ("labels.csv", lambda rows: table([("file", "label"), *rows])),
         ("labels.csv", lambda rows: table(rows)),
         ("labels.tsv", lambda rows: table([("path", "text"), *rows], delimiter="\t")),
+        ("labels.txt", lambda rows: table(rows, delimiter="\t")),
         ("labels.tsv", lambda rows: "path\ttext\n" + "".join(f"{a}\t{b}\n" for a, b in rows)),
         ("rec_gt.txt", lambda rows: "".join(f"train_data/rec/{a}\t{b} \r\n" for a, b in rows)),
     ],

@@ -101,12 +101,12 @@ def read_text_table(path: Path) -> Iterator[Entry]:
 
 
 def _parse(text: str, path: Path) -> list[Row]:
-    """Between tabs, quotation marks are text, unless a spreadsheet can have put every one of them there."""
+    """Between tabs, quotation marks are text, unless a header or a doubled one shows a spreadsheet's quoting."""
     lines = [(number, line.split("\t")) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if 2 * sum(len(cells) > 1 for _, cells in lines) <= len(lines):
         return parse_rows(text, path)
     rows = [Row(number, tuple(map(str.strip, cells))) for number, cells in lines]
     first = next(row for row in rows if sum(map(bool, row.cells)) > 1 or row is rows[-1])
-    listed = any(map(is_picture, first.cells))
+    listed = any(map(is_picture, first.cells)) and not any('""' in cell[1:-1] for row in rows for cell in row.cells)
     quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row.cells if '"' in cell)
     return parse_rows(text, path) if quoted and not listed else rows

@@ -15,6 +15,8 @@ from keenlens.tasks.text.framing import MARGIN, STRIDE
 _MOST_WRONG = 0.3
 # A piece has this many characters on average.
 _PIECE = 4
+# The chance that a piece of one character comes once more.
+_REPEATED = 0.3
 # A character is picked in proportion to its count to this power: 1 is as in the text, and 0 is all alike.
 _EVENNESS = 0.5
 
@@ -75,6 +77,9 @@ class Splicer:
             last = min(first + length, len(cuts.columns) - 1)
             while cuts.columns[last] - cuts.columns[first] > width:
                 last -= 1
-            if last > first:
+            # Few lines show few runs such as "000", which CTC is apt to shorten.
+            for _ in range(random.geometric(1 - _REPEATED) if last - first == 1 else min(last - first, 1)):
+                if cuts.columns[last] - cuts.columns[first] > width:
+                    break
                 width -= cuts.columns[last] - cuts.columns[first]
                 yield Piece(cuts.row, *(slice(one[first], one[last]) for one in (cuts.characters, cuts.columns)))
