@@ -81,7 +81,7 @@ class Practice:
         made = made or [self._whole(row, random) for row in rows]
         lines = self._pack([pixels for pixels, _ in made], random).to(draws.device)
         if self._recipe.distort:
-            lines = distort(lines, self._recipe.distort, photos=self._lesson.photos)
+            lines = distort(lines, self._recipe.distort, photos=self._lesson.photos, bitonal=self._recipe.bitonal)
             lines = functional.interpolate(lines, (lines.shape[2], fixed)) if (fixed := self._fixed) else lines
         targets = nn.utils.rnn.pad_sequence([torch.from_numpy(numbers) for _, numbers in made], batch_first=True)
         # With one channel, `contiguous` would leave strides that the convolutions take for the slower layout.

@@ -20,6 +20,7 @@ class TextRecipe(Recipe):
     hidden: int = within(96, 8, 1024)
     dropout: float = within(0.1, 0, 0.9)
     distort: float = within(1.0, 0, 3)
+    bitonal: float = within(0.0, 0, 1)
     splice: float = within(0.65, 0, 1)
     fresh: bool = True
     epoch_steps: int = within(0, 0, 10**6)
@@ -60,6 +61,8 @@ RECIPES = {
 _STRUCTURE = ("network", "size", "filters", "hidden")
 # Where lines are many, none need be made or held back from.
 _IF_PLENTY = {"splice": 0, "dropout": 0, "rate": 8e-3}
+# A few scans do not show how else a scanner or a press may have dealt with the same type.
+_IF_FEW_SCANS = {"bitonal": 0.5}
 # From this budget on, a harder task gains more than more steps do, and so does a closer look at photos.
 _LONG_MINUTES, _HARDER, _CLOSER = 2, {"distort": 1.3}, {"size": 48}
 # Many lines of print with so few characters gain more from more steps than from detail.
@@ -89,9 +92,8 @@ def suit_to_data(recipe: TextRecipe, options: Options, alphabet: int, *, few: bo
     long = (options.minutes or 0) >= _LONG_MINUTES
     light = not (few or photos or long) and alphabet <= _SMALL_ALPHABET
     structure = {} if options.from_run else _LIGHTER if light else _CLOSER if long and photos else {}
-    return recipe.override(
-        {**({} if few else _IF_PLENTY), **(_HARDER if long else {}), **structure, **options.settings}
-    )
+    amount = _IF_PLENTY if not few else {} if photos else _IF_FEW_SCANS
+    return recipe.override({**amount, **(_HARDER if long else {}), **structure, **options.settings})
 
 
 def pace(recipe: TextRecipe, options: Options, lines: int, width: int, *, few: bool) -> TextRecipe:
