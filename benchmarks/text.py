@@ -90,9 +90,14 @@ def defaults():
         row(name, train(name, text / name))
 
 
-def long():
+def plates():
     header()
-    for name in ("plates", *BOOKS):
+    row("plates, 10 minutes", train("plates-10", text / "plates", "--minutes", 10))
+
+
+def books():
+    header()
+    for name in BOOKS:
         row(f"{name}, 10 minutes", train(f"{name}-10", text / name, "--minutes", 10))
 
 
@@ -207,7 +212,7 @@ def mistakes():
 
 PARTS = {
     part.__name__: part
-    for part in (strips, recipe, defaults, long, kraken, race, tesseract, transfer, pages, speed, mistakes)
+    for part in (strips, recipe, defaults, plates, books, kraken, race, tesseract, transfer, pages, speed, mistakes)
 }
 
 if __name__ == "__main__":
