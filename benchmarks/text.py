@@ -179,13 +179,13 @@ def pages():
 
 
 def speed():
-    table("Model", "Lines", "A second, in Python", "By the command", "Memory", header=True)
+    table("Model", "Lines", "A second, in Python", "By the command", header=True)
     sets = {f"{name}-10": [line.path for line in read_lines(text / name).lines] * 10 for name in BOOKS}
     for name, paths in ({"default-clean": sorted(test_strips(0).glob("*.png")) * 5} | sets).items():
         model, started = library.load(work / name), time.perf_counter()
         model.predict(paths)
         rate, run = len(paths) / (time.perf_counter() - started), keenlens("predict", work / name, *paths)
-        table(name, len(paths), f"{rate:.0f}", f"{len(paths) / run.seconds:.0f}", f"{run.megabytes:.0f} MB")
+        table(name, len(paths), f"{rate:.0f}", f"{len(paths) / run.seconds:.0f}")
 
 
 def mistakes():

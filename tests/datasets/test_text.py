@@ -98,6 +98,13 @@ def test_of_a_lines_two_pictures_the_grey_one_is_read(tmp_path):
     assert [line.path.name for line in read_lines(tmp_path).lines] == ["a.nrm.png", "b.bin.png", "c.v2.JPG"]
 
 
+def test_a_text_is_never_paired_with_another_folders_picture_or_a_table_of_credits(tmp_path):
+    printing.write_lines(tmp_path / "book", ["one", "two"])
+    (tmp_path / "book/001.png").rename(tmp_path / "001.png")
+    (tmp_path / "credits.csv").write_text("file,scanned by\n001.png,Ann\n")
+    assert texts_of(tmp_path) == ["one"]
+
+
 def test_every_unusable_line_is_listed_with_its_cause(tmp_path):
     printing.write_lines(tmp_path, ["ok", "x" * 2001, "two\nlines", "", "gone", "latin", "broken"], list("1234567"))
     (tmp_path / "004.png").unlink()

@@ -45,7 +45,7 @@ def test_no_glyph_is_in_two_splits_even_in_fresh_lines(digits):
         greys[line.split].update(own)
     press, random = Press.of(find_plan(Path("set")), "train"), np.random.default_rng(0)
     greys["train"].update(grey for _ in range(500) for grey in np.asarray(press.print_line(random)[0])[0])
-    assert made.lines == {"train": 60, "val": 12, "test": 60}
+    assert made.lines == {"train": 60, "val": 20, "test": 60}
     assert min(greys["test"]) >= 200 > max(greys["train"])
     assert not greys["train"] & greys["val"]
 
@@ -80,6 +80,11 @@ def test_training_draws_fresh_lines_and_writes_none(font):
     assert contents(Path("set")) == before
     font.unlink()
     assert "No fresh lines" in keenlens.train("set", settings=QUICK).notes[-1]
+
+
+def test_its_training_folder_alone_is_scored_on_other_glyphs(digits):
+    keenlens.synth(digits, out="set", count=30, test_count=7)
+    assert "the test split, 7 lines" in keenlens.train("set/train", settings=QUICK).verdict
 
 
 def test_only_its_own_earlier_set_is_replaced(font, digits):

@@ -109,6 +109,13 @@ def test_leaks_and_overfull_lines_are_listed_and_files_stay_unchanged(printed, t
     assert contents(folder) == before
 
 
+def test_whole_pages_given_as_lines_are_refused(tmp_path):
+    printing.page([printing.texts(9, 0)]).save("page.png")
+    Path("page.gt.txt").write_text(" ".join(printing.texts(9, 0)))
+    with pytest.raises(keenlens.DataError, match="one picture a line"):
+        keenlens.train(tmp_path)
+
+
 def test_the_same_seed_trains_the_same_weights(printed):
     first, second = (load_file(keenlens.train(printed, settings=QUICK).folder / "weights.safetensors") for _ in "12")
     assert all(torch.equal(first[name], second[name]) for name in first)

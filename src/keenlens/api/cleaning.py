@@ -127,5 +127,5 @@ def synth(
         noise=noise,
         distort=distort,
     )
-    counts = {"train": count, "val": min(test_count // 5, 200), "test": test_count}
+    counts = {"train": count, "val": min(max(test_count // 5, 20), 200), "test": test_count}
     return task_function("text", "synth")(plan, Path(out), counts, seed, overwrite=overwrite)

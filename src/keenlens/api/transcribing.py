@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keenlens.api.sorting import check_outputs, distinct_stems
 from keenlens.errors import OutputError, UsageError
+from keenlens.media.files import is_picture
 from keenlens.model.inference import Input
 from keenlens.results import Readings
 from keenlens.storage import write_csv, write_json, write_whole
@@ -18,7 +19,8 @@ class Transcripts:
 
     def __init__(self, inputs: Sequence[Input], out: Path, *, overwrite: bool) -> None:
         self._out, self._kind = out, "" if out.is_dir() else out.suffix.lower()
-        stems = distinct_stems([item.name for item in inputs])
+        # Pictures choose first, so that a label file beside one does not take its name.
+        stems = distinct_stems(sorted((item.name for item in inputs), key=lambda name: not is_picture(name)))
         self._own = {name: [out / f"{stem}{suffix}" for suffix in (".txt", ".xml")] for name, stem in stems.items()}
         if self._kind in (".csv", ".json"):
             check_outputs(out, overwrite)

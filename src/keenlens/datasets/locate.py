@@ -69,6 +69,18 @@ class Locator:
                 return Found(ranked[0][1], ranked[0][0][0])
         return None
 
+    def find_beside(self, names: Sequence[str], labels: Path) -> Found | None:
+        """As `find_picture`, in the folder of `labels` alone."""
+        for name in names:
+            stem = _fold(Path(name).with_suffix(""))[-1]
+            if beside := self._pictures_by_place.get((labels.parent, stem)):
+                return Found(beside, math.inf)
+        return None
+
+    @cached_property
+    def _pictures_by_place(self) -> dict[tuple[Path, str], Path]:
+        return {(path.parent, stem): path for stem, paths in self._pictures_by_stem.items() for path in paths}
+
     @cached_property
     def _pictures_by_stem(self) -> dict[str, list[Path]]:
         index = defaultdict(list)

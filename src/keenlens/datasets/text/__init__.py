@@ -1,6 +1,7 @@
 """Reading transcriptions, in any of the formats in `formats.FORMATS`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from keenlens.datasets.locate import some_of_each_suffix
@@ -39,10 +40,18 @@ def read_lines(source: Path) -> LineSet:
         if source.suffix.lower() not in TABLE_SUFFIXES:
             raise DataError(f"{source}: holds no transcriptions. Give {', '.join(kind.name for kind in FORMATS)}.")
         kinds = {source: TABLE}
-    labels = gather(source, kinds, files)
+    # Beside labels that are plainly text, a table that does not say so may hold credits or notes.
+    vague = [path for path, kind in kinds.items() if kind is TABLE and not _says_text(path)]
+    vague = vague if len(vague) < len(kinds) else []
+    labels = gather(source, {path: kind for path, kind in kinds.items() if path not in vague}, files)
+    labels = replace(labels, notes=tuple(f'{path} was not read, as it has no column "text".' for path in vague))
     if labels.skipped and not any(line.usable for line in labels.lines):
         raise DataError(f"{labels.skipped[0].path}: {labels.skipped[0].reason.rstrip('.')}. No line can be used.")
     return apply_decisions(labels, files)
+
+
+def _says_text(path: Path) -> bool:
+    return (table := glance_at_table(path)) is not None and table.names_text
 
 
 def _below(folder: Path, source: Path) -> list[str]:

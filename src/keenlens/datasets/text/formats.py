@@ -76,10 +76,11 @@ def _is_labelled_table(path: Path) -> bool:
     return table is not None and (table.text is not None or path.suffix.lower() != ".txt") and not table.predicted
 
 
+SIDECAR = Format("text beside each picture", _is_sidecar, _read_sidecar)
 TABLE = Format("a table", _is_labelled_table, read_text_table, sidecar=False)
 # A label format is registered here. A picture that several of them name is read from the first.
 FORMATS = (
-    Format("text beside each picture", _is_sidecar, _read_sidecar),
+    SIDECAR,
     Format("PAGE XML", _has_root(b"PcGts"), read_page_xml),
     Format("ALTO XML", _has_root(b"alto"), read_alto),
     TABLE,

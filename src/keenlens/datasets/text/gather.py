@@ -9,7 +9,7 @@ from pathlib import Path
 
 from keenlens.datasets.journal import base_folder
 from keenlens.datasets.locate import Locator, split_by_names
-from keenlens.datasets.text.formats import FORMATS, Format
+from keenlens.datasets.text.formats import FORMATS, SIDECAR, Format
 from keenlens.datasets.text.records import Line, LineSet, fault_in
 from keenlens.media.files import is_picture
 from keenlens.media.pages import is_pdf
@@ -21,9 +21,10 @@ _VARIANT = re.compile(r"(\.nrm|\.bin)?\.\w+$", re.IGNORECASE)
 def gather(source: Path, files: Mapping[Path, Format], others: Sequence[Path]) -> LineSet:
     """The pictures among the `others` that no file names are not transcribed yet."""
     root = base_folder(source)
-    locate = cache(Locator(root, pictures=lambda name: is_picture(name) or is_pdf(name)).find_picture)
+    locator = Locator(root, pictures=lambda name: is_picture(name) or is_pdf(name))
+    anywhere = cache(locator.find_picture)
     entries = [
-        (file, kind, entry, locate(tuple(entry.names), file))
+        (file, kind, entry, (locator.find_beside if kind is SIDECAR else anywhere)(tuple(entry.names), file))
         for file, kind in sorted(files.items(), key=lambda pair: FORMATS.index(pair[1]))
         for entry in kind.read(file)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from keenlens.datasets.samples import Action, Split, split_to_score
+from keenlens.datasets.samples import Action, Split, hold_out, split_to_score
 from keenlens.results import Skipped
 
 # Corners in pixels of the upright page, with (0, 0) its top-left corner.
@@ -70,6 +70,11 @@ class LineSet:
 
     def source_of(self, line: Line) -> Path:
         return self.test_source if self.test_source and line.split == "test" else self.source
+
+    def with_test(self, test: "LineSet") -> "LineSet":
+        """That is the held-out part (its own test split, if it has one), and all else trains."""
+        lines = hold_out(self.lines, test.lines, test.held_out_split)
+        return LineSet(self.source, lines, self.skipped + test.skipped, self.notes + test.notes, test.source)
 
     @property
     def held_out_split(self) -> Split | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from keenlens.errors import DataError
 from keenlens.tasks.text.recipes import TextRecipe
 from keenlens.tasks.text.study import Study
 
@@ -14,6 +15,7 @@ STRIDE = MARGIN = 4
 FAINTEST = 4.0
 # A character's width as a share of the height. Narrow ones lack the outputs for CTC, and wide ones only cost time.
 _NARROWEST, _WIDEST = 0.3, 0.8
+_NO_ONE_LINE = 0.04
 # Lines of up to this many characters are cheap, and often have wide margins, so they are looked at more closely.
 _SHORT, _NARROWEST_IF_SHORT = 12, 0.45
 # Photos differ in their background by more grey levels than this, and scans by fewer.
@@ -68,6 +70,11 @@ def plan_framing(study: Study, rows: np.ndarray, recipe: TextRecipe, photos: boo
     if recipe.network == "stacked":
         return Framing(recipe.size, 1.0, recipe.size * int(lengths[0]), 1, from_right)
     pitch = float(np.median(study.aspects[rows] / lengths))
+    if pitch < _NO_ONE_LINE:
+        raise DataError(
+            f"{study.labels.source}: its pictures have far more text than one line holds. "
+            "Give one picture a line, or PAGE or ALTO XML, or cut and type the pages with keenlens review."
+        )
     wanted = np.clip(pitch, _NARROWEST_IF_SHORT if np.median(lengths) <= _SHORT else _NARROWEST, _WIDEST)
     coloured = photos and np.mean([study.glances[row].colour for row in rows]) > _COLOURED
     return Framing(

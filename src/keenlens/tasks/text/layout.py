@@ -73,7 +73,7 @@ class _Ink:
 
 def find_layout(inked: np.ndarray, *, from_right: bool = False) -> Layout:
     labels, count = ndimage.label(inked, np.ones((3, 3)))
-    layout = Layout(-inked.astype(np.int16), flags={"noise"} if count > _MOST_BLOTS else set())
+    layout = Layout(-inked.astype(np.int32), flags={"noise"} if count > _MOST_BLOTS else set())
     if not 0 < count <= _MOST_BLOTS:
         return layout
     flat = np.flatnonzero(inked)

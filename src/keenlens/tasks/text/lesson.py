@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from keenlens.audit.partition import Partition, plan_partition
-from keenlens.datasets.text import LineSet
+from keenlens.datasets.text import LineSet, read_lines
 from keenlens.errors import DataError
 from keenlens.model.file import Metadata, open_model
 from keenlens.model.run_folder import folder_of, read_metrics
 from keenlens.results import Skipped
 from keenlens.tasks.text.framing import MARGIN, STRIDE, Framing, are_photos, plan_framing
-from keenlens.tasks.text.plans import Plan, find_plan
+from keenlens.tasks.text.plans import Plan, find_plan, held_out_beside
 from keenlens.tasks.text.press import Press
 from keenlens.tasks.text.recipes import TextRecipe, choose_recipe, pace, suit_to_data
 from keenlens.tasks.text.script import Script
@@ -56,11 +56,14 @@ class Lesson:
 
 def plan_lesson(labels: LineSet, options: Options) -> Lesson:
     earlier = _read_earlier(options.from_run) if options.from_run else None
-    recipe, study = choose_recipe(options, earlier.recipe if earlier else None), study_lines(labels)
+    recipe, plan = choose_recipe(options, earlier.recipe if earlier else None), find_plan(labels.source)
+    if plan and not labels.held_out_split and (sibling := held_out_beside(labels.source)):
+        # Synthetic training lines share their glyphs, so none of them can be held out fairly.
+        labels = labels.with_test(read_lines(sibling))
+    study = study_lines(labels)
     seen = earlier.metadata.trained_on if earlier else ()
     partition = plan_partition(study.pool, recipe.validation, _MOST_VALIDATION, seen, options.seed)
-    plan = find_plan(labels.source) if recipe.fresh else None
-    return arrange_lesson(study, partition, recipe, options, plan, earlier)
+    return arrange_lesson(study, partition, recipe, options, plan if recipe.fresh else None, earlier)
 
 
 def arrange_lesson(

@@ -59,7 +59,7 @@ def cut_page(picture: Picture, margins: Margins, *, from_right: bool) -> Sheet:
     flags = tuple(message for name, message in FLAGS.items() if name in layout.flags)
     if not (rows := layout.rows):
         return Sheet([], flags, likely=picture.image.height > _HIGHEST_LINE)
-    owners, cuttings = Image.fromarray(layout.owners.astype(np.int32)), []
+    owners, cuttings = Image.fromarray(layout.owners), []
     bodies, lengths = np.array([(row.body, row.right - row.left) for row in rows]).T
     usual, tallest = np.median(bodies[lengths >= np.median(lengths)]), max(row.height for row in rows)
     for number, row in enumerate(rows, 1):

@@ -56,6 +56,13 @@ def find_plan(source: Path) -> Plan | None:
         raise DataError(f"{path}: is damaged ({error}). Delete it, or run synth again.") from error
 
 
+def held_out_beside(training: Path) -> Path | None:
+    """If this is a synthetic set's training split."""
+    parent = base_folder(training).resolve().parent
+    splits = (parent / name for name in ("test", "val") if (parent / PLAN_NAME).is_file())
+    return next(filter(Path.is_dir, splits), None)
+
+
 def parse_length(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"(\d{1,9})(?:[-–:](\d{1,9}))?", text.strip())):
         raise UsageError(f'The length "{text}" is unknown. Give a number such as 9, or a range such as 4-12.')

@@ -10,6 +10,7 @@ from keenlens.model.inference import Input
 from keenlens.progress import map_on_cores
 from keenlens.results import Inputs, Page, Reading, Readings, Skipped
 from keenlens.tasks.text.pages import Kind, read_page
+from keenlens.wording import count
 
 
 def predict(model: ModelFile, inputs: Sequence[Input], layout: Kind = "auto") -> Readings:
@@ -35,7 +36,7 @@ def predict(model: ModelFile, inputs: Sequence[Input], layout: Kind = "auto") ->
 
     side = PAGE_SIDE if layout == "page" else model.metadata.least_side
     leaves = ((place, leaf) for place, item in enumerate(inputs) for leaf in open_pages(item.source, side))
-    outcomes = list(map_on_cores(read, leaves, f"Reading {len(inputs):,} files", len(inputs)))
+    outcomes = list(map_on_cores(read, leaves, f"Reading {count(len(inputs), 'file')}", len(inputs)))
     pages = [one for _, one in outcomes if isinstance(one, Page)]
     used = len({place for place, one in outcomes if isinstance(one, Page)})
     skipped = tuple(one for _, one in outcomes if isinstance(one, Skipped))

@@ -1,8 +1,8 @@
 """Printing random lines from glyphs or fonts."""
 
 import string
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import get_args
@@ -33,17 +33,18 @@ class GlyphCase:
     def alphabet(self) -> list[str]:
         return sorted(self.glyphs.keys() - {" "})
 
+    def __len__(self) -> int:
+        return sum(map(len, self.glyphs.values()))
+
     def has(self, text: str) -> bool:
         return all(one == " " or one in self.glyphs for one in clusters(composed(text)))
 
     def set_line(self, text: str, random: np.random.Generator) -> Image.Image:
         """Side by side. Without a glyph of its own, a space is half a square of paper."""
+        characters = clusters(composed(text))
         if not text.isascii() and (script := Script.of([text])).from_right:
-            characters = clusters(composed("".join(script.alphabet[number - 1] for number in script.encode(text))))[
-                ::-1
-            ]
-        else:
-            characters = clusters(composed(text))
+            met = "".join(script.alphabet[number - 1] for number in script.encode(text))
+            characters = clusters(composed(met))[::-1]
         choices = [self.glyphs.get(character) or [self._space] for character in characters]
         picks = random.random(len(choices)).tolist()
         return Image.fromarray(np.hstack([own[int(pick * len(own))] for own, pick in zip(choices, picks, strict=True)]))
@@ -60,20 +61,23 @@ class FontCase:
     height: int
     alphabet = tuple(string.digits + string.ascii_letters)
 
+    def __len__(self) -> int:
+        return len(self.fonts)
+
     def has(self, text: str) -> bool:
-        return bool(self._able(text))
+        return any(self._able(text))
 
     def set_line(self, text: str, random: np.random.Generator) -> Image.Image:
         """Black on white, in one of the fonts that have every character."""
-        able = self._able(text) or self.fonts
+        able = list(self._able(text))
         font, margin = _open_font(able[random.integers(len(able))], self.height), self.height // 8
         (ascent, descent), (left, _, right, _) = font.getmetrics(), font.getbbox(text, anchor="ls")
         image = Image.new("L", (int(right - left) + 2 * margin, self.height), 255)
         ImageDraw.Draw(image).text((margin - left, self.height * ascent / (ascent + descent)), text, 0, font, "ls")
         return image
 
-    def _able(self, text: str) -> list[Path]:
-        return [font for font in self.fonts if all(_covers(font, character) for character in set(text) - {" "})]
+    def _able(self, text: str) -> Iterator[Path]:
+        return (font for font in self.fonts if all(_covers(font, character) for character in set(text) - {" "}))
 
 
 Case = GlyphCase | FontCase
@@ -140,7 +144,8 @@ def open_cases(plan: Plan) -> tuple[dict[Split, Case], Sequence[Skipped]]:
         )
     splits = {font: split_by_names(font, font, source, sidecar=True) for font in fonts}
     own = {split: [font for font in fonts if splits[font] == split] for split in get_args(Split)}
-    return {split: FontCase(own[split] or own["train"] or fonts, plan.height or _FONT_HEIGHT) for split in own}, ()
+    usual = FontCase(own.pop("train") or fonts, plan.height or _FONT_HEIGHT)
+    return {"train": usual, **{split: replace(usual, fonts=some) if some else usual for split, some in own.items()}}, ()
 
 
 @cache

@@ -30,7 +30,7 @@ def synth(plan: Plan, folder: Path, counts: Mapping[Split, int], seed: int, *, o
     first, notes = presses["train"], []
     if lacking := sorted({*first.wanted} - {*first.texts}):
         notes.append(f"{listing(lacking)} cannot be printed with these glyphs or fonts, and was left out.")
-    if isinstance(first.case, FontCase) and cases["test"] == first.case:
+    if isinstance(first.case, FontCase) and cases["test"] is first.case:
         notes.append("The test lines have the training lines' fonts. To score on other ones, put those under test/.")
     written = {split: counts[split] for split in _SPLITS if split in presses and counts[split]}
     with lock_folder(folder, ".lock", "writing here"):
@@ -40,10 +40,8 @@ def synth(plan: Plan, folder: Path, counts: Mapping[Split, int], seed: int, *, o
             write = partial(_write_line, presses[split], folder / split, [seed, _SPLITS.index(split)])
             rows = list(map_on_cores(write, range(1, total + 1), f"Printing {count(total, f'{split} line')}"))
             write_csv(folder / split / _LABELS_NAME, [("path", "text"), *rows])
-    used = sum(len(case.fonts) for case in [first.case] if isinstance(case, FontCase)) or sum(
-        len(own) for case in cases.values() if not isinstance(case, FontCase) for own in case.glyphs.values()
-    )
-    return Synthesised(folder, dict(written.items()), first.alphabet, Inputs(used, tuple(skipped)), tuple(notes))
+    used = sum(len(case) for split, case in cases.items() if split == "train" or case is not first.case)
+    return Synthesised(folder, {**written}, first.alphabet, Inputs(used, tuple(skipped)), tuple(notes))
 
 
 def _write_line(press: Press, folder: Path, seed: list[int], number: int) -> tuple[str, str]:

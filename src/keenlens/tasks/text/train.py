@@ -29,6 +29,8 @@ _FINISHING, _A_COLUMN = 0.7, 5e-6
 # Looking for mistakes among the transcriptions may take this share of the time.
 _REREADING_SHARE = 0.02
 _MEASURED_LINES = 60
+# Longer lines are from pages, however much their paper varies.
+_LONGEST_ON_A_THING = 20
 
 
 def train(labels: LineSet, folder: Path, options: Options) -> Run:
@@ -74,12 +76,13 @@ def _describe(lesson: Lesson) -> Metadata:
     study, rows = lesson.study, lesson.training
     texts = [study.texts[row] for row in rows]
     measured = study.visit(rows[:: -(-len(rows) // _MEASURED_LINES)], lambda _, image: image, "Measuring margins")
+    usual = median_low(map(len, texts))
     details = Details(
         from_right=lesson.script.from_right,
-        photos=lesson.photos,
+        photos=lesson.photos and usual <= _LONGEST_ON_A_THING,
         margins=measure_margins(measured),
         width=lesson.framing.width,
-        guess=Counter("".join(texts)).most_common(1)[0][0] * median_low(map(len, texts)),
+        guess=Counter("".join(texts)).most_common(1)[0][0] * usual,
     )
     learned = {fingerprint(study.glances[row].digest) for row in (*rows, *lesson.validation)}
     return Metadata(
@@ -87,7 +90,7 @@ def _describe(lesson: Lesson) -> Metadata:
         labels=list(lesson.script.alphabet),
         backbone=lesson.recipe.network,
         backbone_licence="no pretrained weights",
-        least_side=LINE_SIDE if lesson.photos else PAGE_SIDE,
+        least_side=LINE_SIDE if details.photos else PAGE_SIDE,
         trained_on=sorted(learned.union(lesson.earlier.metadata.trained_on if lesson.earlier else ())),
         details=asdict(details),
     )
