@@ -1,5 +1,6 @@
 """Reading transcriptions, in any of the formats in `formats.FORMATS`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,7 +52,9 @@ def read_lines(source: Path) -> LineSet:
 
 
 def _says_text(path: Path) -> bool:
-    return (table := glance_at_table(path)) is not None and table.names_text
+    """By its header, or by being named for a split."""
+    table, words = glance_at_table(path), re.findall("[a-z]+", path.stem.lower())
+    return (table is not None and table.names_text) or not SPLIT_NAMES.keys().isdisjoint(words)
 
 
 def _below(folder: Path, source: Path) -> list[str]:

@@ -41,7 +41,9 @@ def synth(plan: Plan, folder: Path, counts: Mapping[Split, int], seed: int, *, o
             rows = list(map_on_cores(write, range(1, total + 1), f"Printing {count(total, f'{split} line')}"))
             write_csv(folder / split / _LABELS_NAME, [("path", "text"), *rows])
     used = sum(len(case) for split, case in cases.items() if split == "train" or case is not first.case)
-    return Synthesised(folder, {**written}, first.alphabet, Inputs(used, tuple(skipped)), tuple(notes))
+    return Synthesised(
+        folder, dict[str, int](written.items()), first.alphabet, Inputs(used, tuple(skipped)), tuple(notes)
+    )
 
 
 def _write_line(press: Press, folder: Path, seed: list[int], number: int) -> tuple[str, str]:
