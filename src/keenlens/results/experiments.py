@@ -54,7 +54,7 @@ class Difference:
         else:
             lead = f"has {abs(100 * self.gain):.2f} points {'less' if self.gain > 0 else 'more'} error than"
         outcome = "more than noise" if self.more_than_noise else "within noise"
-        pictures = count(self.samples, "picture" if self.measure == "accuracy" else "subject")
+        pictures = count(self.samples, "picture" if self.measure == "accuracy" else "sample")
         return f"{self.run} {lead} {self.against} on the same {pictures}: {outcome} (p = {self.p_value:.2g})."
 
 

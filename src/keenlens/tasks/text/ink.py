@@ -38,7 +38,7 @@ def find_ink(image: Image.Image) -> np.ndarray:
     shade = np.minimum(grey.astype(np.uint16) * 255 // np.maximum(paper[: len(grey), : grey.shape[1]], 32), 255)
     counts = np.bincount(shade[::2, ::3].ravel(), minlength=256)
     threshold, lighter = _part(counts), int(np.searchsorted(np.cumsum(counts), 0.6 * counts.sum()))
-    return shade <= min(threshold, (1 - _FAINTEST) * lighter)
+    return shade < min(threshold + 1, (1 - _FAINTEST) * lighter)
 
 
 def measure_margins(lines: Iterable[Image.Image]) -> Margins:

@@ -10,7 +10,7 @@ from keenlens.datasets.text import Line, LineSet, Place
 from keenlens.datasets.text.records import fault_in
 from keenlens.datasets.text.reviewed import journal_path, record
 from keenlens.errors import DataError, PictureError, UsageError
-from keenlens.media.pages import PAGE_SIDE, Leaf, open_pages
+from keenlens.media.pages import PAGE_SIDE, Leaf, is_pdf, open_pages
 from keenlens.model.file import ModelFile, open_model
 from keenlens.model.run_folder import read_metrics
 from keenlens.progress import log, map_on_cores
@@ -133,7 +133,7 @@ def _lines_to_type(labels: LineSet, details: Details | None) -> Iterator[Line]:
             log.warning("%s: %s", scan.path, error)
             return []
         sheet = None if details and details.photos else cut_page(picture, margins, from_right=from_right)
-        if sheet and sheet.likely and sheet.cuttings:
+        if sheet and sheet.cuttings and (sheet.certain or (sheet.likely and (leaf.number or is_pdf(scan.path)))):
             outlines = {one.spot: tuple(map(tuple, one.corners.round(1).tolist())) for one in sheet.cuttings}
         elif leaf.number:
             width, height = picture.size
