@@ -69,13 +69,13 @@ def test_two_lines_are_a_page_unless_told_otherwise(reader):
 
 
 def test_crumbs_at_a_books_edge_and_a_lone_streak_are_no_text(reader):
-    scan = Image.new("L", (700, 500), 245)
-    scan.paste(printing.page([LEFT]), (150, 0))
+    scan = Image.new("L", (700, 700), 245)
+    scan.paste(printing.page([LEFT + RIGHT]), (150, 0))
     for top in range(10, 480, 24):
         ImageDraw.Draw(scan).rectangle((5 + top % 7, top, 20, top + 16), 0)
     streak = Image.new("L", (3, 9000), 255)
     streak.paste(0, (1, 100, 2, 8000))
-    assert_reads(keenlens.predict(reader, [scan, streak]), LEFT)
+    assert_reads(keenlens.predict(reader, [scan, streak]), LEFT + RIGHT)
 
 
 def test_layouts_that_it_cannot_follow_are_flagged(reader):
