@@ -2,33 +2,24 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from keenlens.audit.partition import Partition, plan_partition
 from keenlens.datasets.points import PointSet
 from keenlens.errors import DataError, UsageError
-from keenlens.model.file import Metadata, open_model
-from keenlens.model.run_folder import folder_of, read_metrics
 from keenlens.tasks.points.framing import Framing, plan_framing
 from keenlens.tasks.points.layout import choose_points
 from keenlens.tasks.points.recipes import PointsRecipe, choose_recipe
 from keenlens.tasks.points.shapes import turn_spread
 from keenlens.tasks.points.study import Study, study_points
 from keenlens.tasks.points.symmetry import UPRIGHT_DEGREES
+from keenlens.training.earlier import Earlier, read_earlier
 from keenlens.training.options import Options
 from keenlens.wording import listing
 
 # A large set is passed through fewer times, so that the default takes about a minute or one epoch.
 _ENOUGH_VIEWS = 20_000
-
-
-@dataclass(frozen=True)
-class Earlier:
-    folder: Path
-    recipe: PointsRecipe
-    metadata: Metadata
 
 
 @dataclass(frozen=True)
@@ -39,7 +30,7 @@ class Lesson:
     partition: Partition
     recipe: PointsRecipe
     chosen: list[int]
-    earlier: Earlier | None = None
+    earlier: Earlier[PointsRecipe] | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -90,7 +81,7 @@ class Lesson:
 
 
 def plan_lesson(labels: PointSet, options: Options) -> Lesson:
-    earlier = _read_earlier(options.from_run) if options.from_run else None
+    earlier = read_earlier(options.from_run, "points", PointsRecipe)
     recipe = choose_recipe(options, earlier.recipe if earlier else None)
     study = study_points(labels)
     seen = set(earlier.metadata.trained_on) if earlier else set()
@@ -107,9 +98,3 @@ def plan_lesson(labels: PointSet, options: Options) -> Lesson:
     untaught = [labels.names[place] for place in asked if not taught[place]]
     notes = [f"No training picture has {listing(untaught)}, so the model leaves that out."] if untaught else []
     return Lesson(study, partition, recipe, chosen, earlier, (*labels.notes, *partition.notes, *notes))
-
-
-def _read_earlier(run: Path) -> Earlier:
-    folder = folder_of(run)
-    metadata = open_model(folder, "points").metadata
-    return Earlier(folder, PointsRecipe().override(read_metrics(folder)["recipe"]), metadata)

@@ -52,11 +52,10 @@ class Exam:
     def confusions(self) -> Counter[tuple[str, str]]:
         """What was written and what was read, where either may be nothing."""
         return Counter(
-            (truth[edit.src_pos] * (edit.tag != "insert") if edit.src_pos < len(truth) else "",
-             answer[edit.dest_pos] if edit.tag != "delete" else "")
+            ("" if edit.tag == "insert" else truth[edit.src_pos], "" if edit.tag == "delete" else answer[edit.dest_pos])
             for truth, answer in self.pairs
             for edit in Levenshtein.editops(truth, answer)
-        )  # fmt: skip
+        )
 
 
 def sit_exam(model: ModelFile, study: Study, rows: np.ndarray) -> Exam | None:
@@ -76,7 +75,7 @@ def judge(exam: Exam | None, model: ModelFile, method: str, inputs: Inputs, note
         f"Misreads {cer.rounded} of characters ({cer.interval}), and gets {exact.rounded} of lines exactly right "
         f"({exact.interval}). A blind guess would misread {percent(baseline)}. {method}"
     )
-    known = {*"".join(unicodedata.normalize("NFD", one) + one for one in model.metadata.labels)}
+    known = set(unicodedata.normalize("NFD", "".join(model.metadata.labels)))
     written = {one for row in exam.rows for one in exam.study.texts[row]}
     if unknown := sorted(one for one in written if not known.issuperset(unicodedata.normalize("NFD", one))):
         notes = [*notes, f"No training line has {listing(unknown)}, so the model cannot read that."]

@@ -1,15 +1,12 @@
 """What a reader is asked to learn."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from keenlens.audit.partition import Partition, plan_partition
 from keenlens.datasets.text import LineSet, read_lines
 from keenlens.errors import DataError
-from keenlens.model.file import Metadata, open_model
-from keenlens.model.run_folder import folder_of, read_metrics
 from keenlens.results import Skipped
 from keenlens.tasks.text.framing import MARGIN, STRIDE, Framing, are_photos, plan_framing
 from keenlens.tasks.text.plans import Plan, find_plan, held_out_beside
@@ -17,19 +14,13 @@ from keenlens.tasks.text.press import Press
 from keenlens.tasks.text.recipes import TextRecipe, choose_recipe, pace, suit_to_data
 from keenlens.tasks.text.script import Script
 from keenlens.tasks.text.study import Study, study_lines
+from keenlens.training.earlier import Earlier, read_earlier
 from keenlens.training.options import Options
 from keenlens.wording import count
 
 _MOST_VALIDATION = 200
 # With this many characters to learn from, lines are not few.
 _PLENTY = 100_000
-
-
-@dataclass(frozen=True)
-class Earlier:
-    folder: Path
-    recipe: TextRecipe
-    metadata: Metadata
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,13 +40,13 @@ class Lesson:
     framing: Framing
     photos: bool
     press: Press | None
-    earlier: Earlier | None
+    earlier: Earlier[TextRecipe] | None
     skipped: tuple[Skipped, ...]
     notes: tuple[str, ...]
 
 
 def plan_lesson(labels: LineSet, options: Options) -> Lesson:
-    earlier = _read_earlier(options.from_run) if options.from_run else None
+    earlier = read_earlier(options.from_run, "text", TextRecipe)
     recipe, plan = choose_recipe(options, earlier.recipe if earlier else None), find_plan(labels.source)
     if plan and not labels.held_out_split and (sibling := held_out_beside(labels.source)):
         # Synthetic training lines share their glyphs, so none of them can be held out fairly.
@@ -72,7 +63,7 @@ def arrange_lesson(
     recipe: TextRecipe,
     options: Options,
     plan: Plan | None = None,
-    earlier: Earlier | None = None,
+    earlier: Earlier[TextRecipe] | None = None,
 ) -> Lesson:
     learned, notes = np.flatnonzero(partition.training | partition.validation), [*study.labels.notes, *partition.notes]
     press = None
@@ -118,16 +109,10 @@ def _fits(text: str, aspect: float, framing: Framing) -> bool:
     return bool(framing.width) or needed <= (framing.width_for(aspect) + 2 * MARGIN) // STRIDE
 
 
-def _require_one_length(study: Study, rows: np.ndarray, framing: Framing, earlier: Earlier | None) -> None:
+def _require_one_length(study: Study, rows: np.ndarray, framing: Framing, earlier: Earlier[TextRecipe] | None) -> None:
     length = (earlier.metadata.details["width"] if earlier else framing.width or 0) // framing.height
     if other := next((study.lines[row] for row in rows if len(study.texts[row]) != length), None):
         raise DataError(
             f"{other.name}: does not have {count(length, 'character')}, and digit-lstm reads lines of one length. "
             "Use the default recipe."
         )
-
-
-def _read_earlier(run: Path) -> Earlier:
-    folder = folder_of(run)
-    metadata = open_model(folder, "text").metadata
-    return Earlier(folder, TextRecipe().override(read_metrics(folder)["recipe"]), metadata)

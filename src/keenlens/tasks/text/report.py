@@ -17,7 +17,7 @@ from keenlens.results import Finding, Run
 from keenlens.tasks.text.doubts import RARE
 from keenlens.tasks.text.exam import Exam
 from keenlens.tasks.text.lesson import Lesson
-from keenlens.tasks.text.reader import read_line
+from keenlens.tasks.text.reader import Answer, read_line
 from keenlens.tasks.text.script import clusters, is_mark
 from keenlens.tasks.text.study import Study
 from keenlens.wording import count
@@ -105,7 +105,7 @@ def _worst(exam: Exam) -> list[Case]:
 
 
 def _against_blur(model: ModelFile, exam: Exam) -> Chart:
-    def read_blurred(_: int, image: Image.Image) -> list[object]:
+    def read_blurred(_: int, image: Image.Image) -> list[Answer]:
         return [read_line(model, image.filter(ImageFilter.GaussianBlur(blur * image.height))) for blur in _BLURS]
 
     rows = blurred_rows(exam.study, exam.rows)[0]
