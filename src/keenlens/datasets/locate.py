@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, takewhile
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from keenlens.datasets.samples import SPLIT_NAMES, Split
 from keenlens.media.files import is_picture, walk_files
+from keenlens.results import Skipped
 
 # In a folder, this many files of a suffix are opened to see what they hold.
 _TRIED = 50
@@ -95,6 +96,16 @@ class Locator:
         for path in walk_files(self._folder):
             index[_fold(path)[-1]].append(path)
         return index
+
+
+def surest_finds(finds: Iterable[Found | None]) -> set[Found]:
+    """A missing picture must not be taken for its namesake in another folder, which has labels of its own."""
+    return set({found.path: found for found in sorted(filter(None, finds), key=lambda one: one.certainty)}.values())
+
+
+def missing_picture(labels: Path, name: str) -> Skipped:
+    reason = f'{labels.name}: the picture "{name}" does not exist. Put it beside the labels or below them.'
+    return Skipped(str(labels.parent / name), reason)
 
 
 def some_of_each_suffix(files: Sequence[Path]) -> list[Path]:

@@ -66,10 +66,7 @@ def read_table(table: Path) -> Dataset:
     for row, labels in zip(rows, _read_labels(rows, columns), strict=True):
         name = row.cell(columns.path)
         if columns.header.cells and any(row.cells[len(columns.header.cells) :]):
-            raise DataError(
-                f"{table}, row {row.number}: has more cells than the header. "
-                "Put quotation marks around a cell that contains the separator."
-            )
+            raise too_many_cells(table, row)
         if (path := locator.find(name)) is None:
             reason = f'{table.name}, row {row.number}: "{name}" does not exist. '
             reason += "Paths are read relative to the table's folder."
@@ -158,6 +155,13 @@ def _label_separators(cells: set[str], plural: bool) -> str:
         return ","
     alone = parts_stand_alone(" ")
     return " " if alone and (all(alone) or (plural and any(alone))) else "[;|]"
+
+
+def too_many_cells(table: Path, row: Row) -> DataError:
+    return DataError(
+        f"{table}, row {row.number}: has more cells than the header. "
+        "Put quotation marks around a cell that contains the separator."
+    )
 
 
 def read_split(table: Path, row: Row, header: Row, column: int | None) -> Split | None:

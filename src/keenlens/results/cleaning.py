@@ -1,7 +1,7 @@
 """What making, checking and reviewing a data set give."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,15 @@ class Finding:
     @classmethod
     def unreadable(cls, entry: Skipped) -> "Finding":
         return cls("unreadable", (entry.path,), 1.0, f"Cannot be used: {entry.reason}")
+
+
+def messages_by_picture(findings: Iterable[Finding]) -> dict[Path, str]:
+    """By absolute path, in the findings' order, for the pictures that can be shown."""
+    messages: dict[Path, str] = {}
+    for finding in findings:
+        for path in (Path(one).absolute() for one in finding.paths if finding.kind != "unreadable"):
+            messages[path] = f"{messages.get(path, '')} {finding.message}".strip()
+    return messages
 
 
 @dataclass(frozen=True)

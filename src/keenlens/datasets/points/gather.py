@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from keenlens.datasets.journal import base_folder
-from keenlens.datasets.locate import Locator, split_by_names
+from keenlens.datasets.locate import Locator, missing_picture, split_by_names, surest_finds
 from keenlens.datasets.points.marks import MOST_POINTS, Marks, Sheet
 from keenlens.datasets.points.records import PointSet, Scene, Subject, name_key
 from keenlens.errors import DataError
@@ -31,13 +31,10 @@ def gather(source: Path, sheets: dict[Path, Sheet], *, sidecar: bool) -> PointSe
     located = [
         (file, one, locator.find_picture(one.names, file)) for file, sheet in sheets.items() for one in sheet.entries
     ]
-    # A missing picture must not be taken for its namesake in another folder, which has labels of its own.
-    best = {found.path: found for found in sorted(filter(None, (row[2] for row in located)), key=lambda x: x.certainty)}
+    surest = surest_finds(found for _, _, found in located)
     for file, entry, found in located:
-        if found is None or found != best[found.path]:
-            name = next(iter(entry.names), "")
-            reason = f'{file.name}: the picture "{name}" does not exist. Put it beside the labels or below them.'
-            skipped.append(Skipped(str(file.parent / name), reason))
+        if found is None or found not in surest:
+            skipped.append(missing_picture(file, next(iter(entry.names), "")))
         elif entry.fault:
             skipped.append(Skipped(str(found.path), entry.fault))
         else:

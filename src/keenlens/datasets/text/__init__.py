@@ -21,15 +21,14 @@ __all__ = ["Line", "LineSet", "Place", "holds_text", "read_lines"]
 
 def holds_text(source: Path, files: Sequence[Path]) -> bool:
     """Whether `source`, which has these `files`, is labelled with text or is nothing but PDFs."""
-    pictures, tried = list(filter(is_picture, files)), some_of_each_suffix(files)
+    tried = some_of_each_suffix(files)
     if any(kind.fits(path) for kind in FORMATS if kind is not TABLE for path in tried):
         return True
-    # Beside class folders, a table of names that all differ is more likely to hold credits or notes.
-    folders = {next(iter(_below(path.parent, source)), "") for path in pictures} - {""}
     for table in filter(None, map(glance_at_table, tried)):
-        if not table.predicted and (table.names_text or (len(folders) < 2 and table.looks_like_text)):
+        # Beside class folders, a table of names that all differ is more likely to hold credits or notes.
+        if not table.predicted and (table.names_text or (table.looks_like_text and not _in_classes(source, files))):
             return True
-    return bool(journals_of(source, files)) or (not pictures and any(map(is_pdf, files)))
+    return bool(journals_of(source, files)) or (not any(map(is_picture, files)) and any(map(is_pdf, files)))
 
 
 def read_lines(source: Path) -> LineSet:
@@ -57,5 +56,7 @@ def _says_text(path: Path) -> bool:
     return (table is not None and table.names_text) or not SPLIT_NAMES.keys().isdisjoint(words)
 
 
-def _below(folder: Path, source: Path) -> list[str]:
-    return [part for part in folder.parts[len(source.parts) :] if part.lower() not in SPLIT_NAMES]
+def _in_classes(source: Path, files: Sequence[Path]) -> bool:
+    """Whether the pictures lie in several folders, apart from those of splits."""
+    below = {path.parent.parts[len(source.parts) :] for path in filter(is_picture, files)}
+    return len({next((part for part in parts if part.lower() not in SPLIT_NAMES), "") for parts in below} - {""}) > 1

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from keenlens.datasets.journal import base_folder
-from keenlens.datasets.locate import Locator, split_by_names
+from keenlens.datasets.locate import Locator, missing_picture, split_by_names, surest_finds
 from keenlens.datasets.text.formats import FORMATS, SIDECAR, Format
 from keenlens.datasets.text.records import Line, LineSet, fault_in
 from keenlens.media.files import is_picture
@@ -28,14 +28,12 @@ def gather(source: Path, files: Mapping[Path, Format], others: Sequence[Path]) -
         for file, kind in sorted(files.items(), key=lambda pair: FORMATS.index(pair[1]))
         for entry in kind.read(file)
     ]
-    # A missing picture must not be taken for its namesake in another folder, which has a text of its own.
-    best = {found.path: found for found in sorted(filter(None, (row[3] for row in entries)), key=lambda x: x.certainty)}
+    surest = surest_finds(found for *_, found in entries)
     lines, faults, read_as = dict[str, Line](), dict[str, str](), dict[Path, Format]()
     for file, kind, entry, found in entries:
-        if found is None or found != best[found.path]:
-            name = next(filter(None, entry.names), "")
-            reason = f'{file.name}: the picture "{name}" does not exist. Put it beside the labels or below them.'
-            faults[str(file.parent / name)] = reason
+        if found is None or found not in surest:
+            missing = missing_picture(file, next(filter(None, entry.names), ""))
+            faults[missing.path] = missing.reason
             continue
         if read_as.setdefault(found.path, kind) != kind:
             continue

@@ -98,6 +98,11 @@ def outline_of(numbers: Iterable[str | float]) -> Outline:
     return tuple(zip(values[::2], values[1::2], strict=True))
 
 
+def whole_outline(size: tuple[int, int]) -> Outline:
+    width, height = size
+    return (0, 0), (width, 0), (width, height), (0, height)
+
+
 def fault_in(text: str) -> str:
     """Why this cannot be one line's transcription, if it cannot."""
     if len(text) > MOST_CHARACTERS:

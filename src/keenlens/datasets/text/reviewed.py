@@ -30,8 +30,9 @@ def record(source: Path, line: Line) -> None:
 
 def journals_of(source: Path, files: Sequence[Path]) -> dict[Path, Path]:
     """A folder also has what was typed by reviewing one of its `files` alone."""
-    alone = {path for folder in {file.parent for file in files} for path in folder.glob(f"keenlens-{KIND}-*.jsonl")}
-    return journal.find_journals(source, KIND) | {path: path.parent for path in sorted(alone) if source.is_dir()}
+    folders = {file.parent for file in files} if source.is_dir() else ()
+    alone = sorted(path for folder in folders for path in folder.glob(f"keenlens-{KIND}-*.jsonl"))
+    return journal.find_journals(source, KIND) | {path: path.parent for path in alone}
 
 
 def apply_decisions(labels: LineSet, files: Sequence[Path]) -> LineSet:
@@ -61,6 +62,5 @@ def _parse(fields: dict[str, Any]) -> tuple[Line, int]:
     place = None
     if "part" in fields:
         place = Place(fields["part"], outline_of(chain.from_iterable(fields["outline"])), fields["page"])
-    return Line(Path(), fields["text"], place=place, action=journal.read_action(fields), was=fields["was"]), fields[
-        "size"
-    ]
+    line = Line(Path(), fields["text"], place=place, action=journal.read_action(fields), was=fields["was"])
+    return line, fields["size"]

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from keenlens.datasets.delimited import Row, parse_rows, read_text
-from keenlens.datasets.table import GROUP_NAMES, LABEL_NAMES, PATH_NAMES, SPLIT_COLUMN_NAMES, read_split
+from keenlens.datasets.table import GROUP_NAMES, LABEL_NAMES, PATH_NAMES, SPLIT_COLUMN_NAMES, read_split, too_many_cells
 from keenlens.datasets.text.records import Entry, Place, outline_of
 from keenlens.errors import DataError
 from keenlens.media.files import is_picture
@@ -82,14 +82,12 @@ def read_text_table(path: Path) -> Iterator[Entry]:
         )
     header = table.header
     width = max((place + 1 for place, cell in enumerate(header.cells) if cell), default=0)
+    groups, splits = header.find(GROUP_NAMES), header.find(SPLIT_COLUMN_NAMES)
     for row in table.rows:
         if width and any(row.cells[max(width, table.path + 1) :]):
-            raise DataError(
-                f"{path}, row {row.number}: has more cells than the header. "
-                "Put quotation marks around a cell that contains the separator."
-            )
-        name, text, group = row.cell(table.path), row.cell(table.text), row.cell(header.find(GROUP_NAMES)) or None
-        split = read_split(path, row, header, header.find(SPLIT_COLUMN_NAMES))
+            raise too_many_cells(path, row)
+        name, text, group = row.cell(table.path), row.cell(table.text), row.cell(groups) or None
+        split = read_split(path, row, header, splits)
         if text.startswith("[{") and '"transcription"' in text:
             for number, box in enumerate(json.loads(text), 1):
                 place = Place(str(number), outline_of(chain.from_iterable(box["points"])))

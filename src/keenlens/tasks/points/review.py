@@ -13,7 +13,7 @@ from keenlens.media.decode import load_picture
 from keenlens.media.thumbnails import make_thumbnail
 from keenlens.model.file import open_model
 from keenlens.model.run_folder import read_metrics
-from keenlens.results import Finding
+from keenlens.results.cleaning import Finding, messages_by_picture
 from keenlens.storage import write_whole
 from keenlens.tasks.points.candidates import choose_candidates
 from keenlens.tasks.points.doubts import expect_from_shape, find_faults
@@ -94,13 +94,10 @@ def review(labels: PointSet, run: Path | None, model: Path | None) -> Desk:
     stages = None if stages and stages.needs_boxes else stages
     known = tuple(stages.model.metadata.labels) if stages else ()
     labels = labels.with_names(distinct_names([*labels.names, *known]))
-    source, messages = labels.source, dict[str, str]()
-    for finding in _findings(labels, run):
-        for path in (str(Path(one).absolute()) for one in finding.paths):
-            messages[path] = f"{messages.get(path, '')} {finding.message}".strip()
-    decided = {str(one.path.absolute()): one for one in labels.scenes if one.subjects is not None or one.action}
+    source, messages = labels.source, messages_by_picture(_findings(labels, run))
+    decided = {one.path.absolute(): one for one in labels.scenes if one.subjects is not None or one.action}
     doubted = [decided.pop(path) for path in messages if path in decided and not decided[path].action]
-    cards = [Card(one, _title(one), "findings", messages[str(one.path.absolute())]) for one in doubted]
+    cards = [Card(one, _title(one), "findings", messages[one.path.absolute()]) for one in doubted]
     scenes = {scene.path: scene for scene in labels.scenes if scene.subjects is None and not scene.action}
     boxed, reorder = stages is not None and not stages.details.single, reordering(known, labels.names)
     for one in choose_candidates(list(scenes), labels.videos, frames_folder(journal_path(source)), stages):
@@ -121,9 +118,7 @@ def _title(scene: Scene) -> str:
 
 def _findings(labels: PointSet, run: Path | None) -> list[Finding]:
     if run:
-        found = [Finding(**one) for one in read_metrics(run)["findings"]]
-    elif any(subject.labelled.any() for scene in labels.scenes if scene.usable for subject in scene.subjects or ()):
-        found = find_faults(study := study_points(labels), expect_from_shape(study))
-    else:
-        found = []
-    return [finding for finding in found if finding.kind != "unreadable"]
+        return [Finding(**one) for one in read_metrics(run)["findings"]]
+    if any(subject.labelled.any() for scene in labels.scenes if scene.usable for subject in scene.subjects or ()):
+        return find_faults(study := study_points(labels), expect_from_shape(study))
+    return []

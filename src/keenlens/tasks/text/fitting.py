@@ -50,8 +50,8 @@ def fit(lesson: Lesson, options: Options, asked: np.ndarray, seconds: float, che
     study, rows = lesson.study, np.concatenate([lesson.training, lesson.validation])
     identity = (lesson.recipe.describe(), options.seed, options.minutes, len(lesson.training), str(options.from_run))
     key = digest(json.dumps([identity, [(study.glances[row].digest, study.texts[row]) for row in rows]]).encode())
-    course = Course(lesson.recipe, lesson.recipe.rate, options.seed, None, checkpoint, key)  # type: ignore[arg-type]
-    return team.together(partial(_fit, lesson, _start(lesson, options.seed), course, asked, seconds))
+    start = _start(lesson, options.seed)
+    return team.together(partial(_fit, lesson, start, options.seed, asked, seconds, checkpoint, key))
 
 
 def range_test(lesson: Lesson, seed: int) -> RangeTest:
@@ -73,7 +73,9 @@ def _range_test(lesson: Lesson, network: nn.Module, seed: int) -> RangeTest:
     return find_rate(network, Practice(lesson, lesson.training), lesson.recipe, hardware, seed)
 
 
-def _fit(lesson: Lesson, network: nn.Module, course: Course, asked: np.ndarray, seconds: float) -> Fitted:
+def _fit(
+    lesson: Lesson, network: nn.Module, seed: int, asked: np.ndarray, seconds: float, checkpoint: Path | None, key: str
+) -> Fitted:
     deadline, recipe = time.monotonic() + seconds, lesson.recipe
     exercise = Practice(lesson, np.union1d(np.concatenate([lesson.training, lesson.validation]), asked).astype(int))
     hardware, cuts, admitted = move_to_hardware(network, recipe.precision), 0, math.inf
@@ -88,8 +90,8 @@ def _fit(lesson: Lesson, network: nn.Module, course: Course, asked: np.ndarray, 
             exercise.cut(network, hardware)
             cuts = due
 
-    rate = settle_rate(network, exercise, recipe, hardware, course.seed)
-    course = replace(course, rate=rate, seconds=team.seconds_until(deadline), before_step=before_step)
+    rate = settle_rate(network, exercise, recipe, hardware, seed)
+    course = Course(recipe, rate, seed, team.seconds_until(deadline), checkpoint, key, before_step=before_step)
     history = run_loop(network, exercise, course, hardware)
     history.points = [point for point in history.points if point.step <= admitted] or history.points
     opinions, examples = exercise.opinions(network, asked, hardware), exercise.examples(_EXAMPLES)

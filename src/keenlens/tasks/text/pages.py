@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from keenlens.datasets.text.records import Outline
 from keenlens.media.decode import Picture
 from keenlens.model.file import ModelFile
 from keenlens.tasks.text.ink import Margins, find_ink
@@ -35,10 +36,10 @@ _UNSURE_FLAG = "The model is unsure of most lines. The page may be upside down, 
 
 @dataclass(frozen=True)
 class Cutting:
-    """A line of a page. `corners` [4, 2] are in the original's pixels, and `spot` names it whatever the margins."""
+    """A line of a page. Its `outline` is in the original's pixels, and `spot` names it whatever the margins."""
 
     image: Image.Image
-    corners: np.ndarray
+    outline: Outline
     block: int
     spot: str
 
@@ -88,7 +89,8 @@ def cut_page(picture: Picture, margins: Margins, *, from_right: bool) -> Sheet:
         foreign = ndimage.maximum_filter((shown != 0) & (shown != number), 2 * factor + 3) & (shown != number)
         x, y = factor * rectangle(row.left, row.middle, row.right, row.middle, row.angle)[0] / picture.scale
         image = cut_line(picture.image, corners, ~foreign)
-        cuttings.append(Cutting(image, corners / picture.scale, row.block, f"{x:.0f}-{y:.0f}"))
+        outline = tuple(map(tuple, (corners / picture.scale).round(1).tolist()))
+        cuttings.append(Cutting(image, outline, row.block, f"{x:.0f}-{y:.0f}"))
     heights = [one.image.height for one in cuttings]
     alike = len(heights) > 1 and max(heights) < _LIKE_SIZE * min(heights)
     high = height > min(_ROOMY * max(heights, default=0), max(_HIGHEST_LINE, width))

@@ -25,11 +25,7 @@ def predict(model: ModelFile, inputs: Sequence[Input], layout: Kind = "auto") ->
             return place, Skipped(name, f"page {leaf.number}: {error}" if leaf.number else str(error))
         page = leaf.number or (None if lines and lines[0][1] is None else 1)
         readings = (
-            Reading(
-                name, answer.text, answer.confidence, page, cut.block, tuple(map(tuple, cut.corners.round(1).tolist()))
-            )
-            if cut
-            else Reading(name, answer.text, answer.confidence, page)
+            Reading(name, answer.text, answer.confidence, page, *((cut.block, cut.outline) if cut else ()))
             for answer, cut in lines
         )
         return place, Page(name, page, picture.size, tuple(readings), flags)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _WORST = 12
 # Gaussian blurs, with the standard deviation as a share of the line's height, tried on about this many characters.
-_BLURS, _BLURRED_CHARACTERS = (0, 0.02, 0.04, 0.06, 0.08, 0.11), 600
+BLURS, _BLURRED_CHARACTERS = (0, 0.02, 0.04, 0.06, 0.08, 0.11), 600
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,10 @@ def render_report(
     )
 
 
-def blurred_rows(study: Study, scored: np.ndarray) -> dict[float, np.ndarray]:
+def blurred_rows(study: Study, scored: np.ndarray) -> np.ndarray:
     """The rows that each blur is tried on."""
     step = sum(len(study.texts[row]) for row in scored) // _BLURRED_CHARACTERS
-    return dict.fromkeys(_BLURS, scored[:: max(1, min(step, len(scored) // 8))])
+    return scored[:: max(1, min(step, len(scored) // 8))]
 
 
 def mark_differences(truth: str, answer: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
@@ -106,11 +106,11 @@ def _worst(exam: Exam) -> list[Case]:
 
 def _against_blur(model: ModelFile, exam: Exam) -> Chart:
     def read_blurred(_: int, image: Image.Image) -> list[Answer]:
-        return [read_line(model, image.filter(ImageFilter.GaussianBlur(blur * image.height))) for blur in _BLURS]
+        return [read_line(model, image.filter(ImageFilter.GaussianBlur(blur * image.height))) for blur in BLURS]
 
-    rows = blurred_rows(exam.study, exam.rows)[0]
+    rows = blurred_rows(exam.study, exam.rows)
     answers = zip(*exam.study.visit(rows, read_blurred, "Trying blurs"), strict=True)
-    exams = dict(zip(100 * np.array(_BLURS), (Exam(exam.study, rows, list(one)) for one in answers), strict=True))
+    exams = dict(zip(100 * np.array(BLURS), (Exam(exam.study, rows, list(one)) for one in answers), strict=True))
     lines = {
         "characters": [(x, 100 * max(0, 1 - one.edits.sum() / one.lengths.sum())) for x, one in exams.items()],
         "whole lines": [(x, 100 * (one.edits == 0).mean()) for x, one in exams.items()],

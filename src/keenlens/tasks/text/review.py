@@ -7,14 +7,14 @@ from typing import Any
 
 from keenlens.datasets.samples import Action
 from keenlens.datasets.text import Line, LineSet, Place
-from keenlens.datasets.text.records import fault_in
+from keenlens.datasets.text.records import fault_in, whole_outline
 from keenlens.datasets.text.reviewed import journal_path, record
 from keenlens.errors import DataError, PictureError, UsageError
 from keenlens.media.pages import PAGE_SIDE, Leaf, is_pdf, open_pages
 from keenlens.model.file import ModelFile, open_model
 from keenlens.model.run_folder import read_metrics
 from keenlens.progress import log, map_on_cores
-from keenlens.results import Finding
+from keenlens.results.cleaning import Finding, messages_by_picture
 from keenlens.tasks.text.doubts import find_faults
 from keenlens.tasks.text.ink import Margins
 from keenlens.tasks.text.line_pictures import LinePictures, show_line
@@ -97,10 +97,7 @@ class Desk:
 
 def review(labels: LineSet, run: Path | None, model: Path | None) -> Desk:
     """The findings are those of `run`, or else the copies among the lines. `model` types ahead."""
-    reader, messages = open_model(model, "text") if model else None, dict[Path, str]()
-    for finding in _findings(labels, run):
-        for name in (Path(one).absolute() for one in finding.paths if finding.kind != "unreadable"):
-            messages[name] = f"{messages.get(name, '')} {finding.message}".strip()
+    reader, messages = open_model(model, "text") if model else None, messages_by_picture(_findings(labels, run))
     decided = {Path(one.name).absolute(): one for one in labels.lines if one.text is not None or one.action}
     doubted = {name: decided.pop(name) for name in messages if name in decided and not decided[name].action}
     cards = [
@@ -134,10 +131,9 @@ def _lines_to_type(labels: LineSet, details: Details | None) -> Iterator[Line]:
             return []
         sheet = None if details and details.photos else cut_page(picture, margins, from_right=from_right)
         if sheet and sheet.cuttings and (sheet.certain or (sheet.likely and (leaf.number or is_pdf(scan.path)))):
-            outlines = {one.spot: tuple(map(tuple, one.corners.round(1).tolist())) for one in sheet.cuttings}
+            outlines = {one.spot: one.outline for one in sheet.cuttings}
         elif leaf.number:
-            width, height = picture.size
-            outlines = {"whole": ((0, 0), (width, 0), (width, height), (0, height))}
+            outlines = {"whole": whole_outline(picture.size)}
         else:
             return [scan]
         places = (Place(f"p{leaf.number or 1}-{spot}", outline, leaf.number) for spot, outline in outlines.items())

@@ -69,8 +69,8 @@ class Study:
     @cached_property
     def pool(self) -> Pool:
         lines = self.lines
-        kin = link_equal(self.copies.tolist()) + link_equal([one.group and one.group.casefold() for one in lines])
-        links, groups = kin, join_groups(len(lines), kin)
+        links = link_equal(self.copies.tolist()) + link_equal([one.group and one.group.casefold() for one in lines])
+        kin = groups = join_groups(len(lines), links)
         for names in ([line.place and (line.path, line.place.page) for line in lines], self.texts):
             joined = join_groups(len(lines), tried := links + link_equal(names))
             if np.bincount(joined).max() <= max(2, _LARGEST_GROUP * len(lines), np.bincount(groups).max()):
@@ -80,7 +80,7 @@ class Study:
             digests=[glance.digest for glance in self.glances],
             splits=np.array([line.split for line in lines]),
             held_out_split=self.labels.held_out_split,
-            kin=join_groups(len(lines), kin),
+            kin=kin,
             groups=groups,
             proposed=np.array([line.action == "confirm" for line in lines]),
             blank=np.zeros(len(lines), bool),

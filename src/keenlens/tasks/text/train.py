@@ -20,7 +20,7 @@ from keenlens.tasks.text.ink import measure_margins
 from keenlens.tasks.text.lesson import Lesson, plan_lesson
 from keenlens.tasks.text.line_pictures import LINE_SIDE
 from keenlens.tasks.text.reader import Details
-from keenlens.tasks.text.report import blurred_rows, render_report
+from keenlens.tasks.text.report import BLURS, blurred_rows, render_report
 from keenlens.training import require_torch
 from keenlens.training.options import Options
 
@@ -45,7 +45,7 @@ def train(labels: LineSet, folder: Path, options: Options) -> Run:
     scored, reread = np.flatnonzero(lesson.partition.scored), np.arange(len(study.lines))
     costs = _A_COLUMN * np.array([framing.width_for(aspect) for aspect in study.aspects])
     reread = reread if costs.sum() < _REREADING_SHARE * options.seconds_left else lesson.validation
-    reserve = _FINISHING + costs[np.concatenate([scored, reread, *blurred_rows(study, scored).values()])].sum()
+    reserve = _FINISHING + costs[np.concatenate([scored, reread, *[blurred_rows(study, scored)] * len(BLURS)])].sum()
     fitted = fit(lesson, options, reread, options.seconds_left - reserve, folder / CHECKPOINT_NAME)
     shape = (1, framing.channels, framing.height, framing.width or 64)
     network = export_network(fitted.network, shape, free=() if framing.width else (3,))

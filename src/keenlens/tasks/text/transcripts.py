@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keenlens.datasets.text.records import whole_outline
 from keenlens.report.page import render
 from keenlens.results import Page, Reading
 
@@ -36,8 +37,5 @@ def alto(pages: Sequence[Page], picture: str) -> str:
 
 
 def _blocks(page: Page) -> list[list[Reading]]:
-    width, height = page.size
-    lines = (
-        replace(one, outline=one.outline or ((0, 0), (width, 0), (width, height), (0, height))) for one in page.lines
-    )
+    lines = (replace(one, outline=one.outline or whole_outline(page.size)) for one in page.lines)
     return [list(block) for _, block in groupby(lines, key=lambda line: line.block)]
