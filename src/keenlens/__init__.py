@@ -9,6 +9,7 @@ from keenlens.errors import DataError, KeenlensError, ModelError, OutputError, P
 if TYPE_CHECKING:
     from keenlens.api.cleaning import check, review, synth
     from keenlens.api.demo import demo
+    from keenlens.api.discovery import discover
     from keenlens.api.experiments import compare, find_lr, torch_dataset
     from keenlens.api.prediction import Model, evaluate, load, predict
     from keenlens.api.training import train
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from keenlens.results import (
         Audit,
         Comparison,
+        Concept,
+        Discovery,
         Evaluation,
         Finding,
         Placement,
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
         Rates,
         Reading,
         Readings,
+        Response,
         Reviewed,
         Run,
         Score,
@@ -32,48 +36,31 @@ if TYPE_CHECKING:
         Synthesised,
     )
 
-# Each name is imported on first use, so that importing keenlens is instant.
+# Each name is imported on first use, so that importing keenlens is instant. The rest are in `results`.
 _HOMES = {
     "api.cleaning": ("check", "review", "synth"),
     "api.demo": ("demo",),
+    "api.discovery": ("discover",),
     "api.prediction": ("Model", "evaluate", "load", "predict"),
     "api.training": ("train",),
     "downloads": ("Fetched", "fetch"),
     "api.experiments": ("compare", "find_lr", "torch_dataset"),
-    "results": (
-        "Audit",
-        "Comparison",
-        "Evaluation",
-        "Finding",
-        "Placement",
-        "Placements",
-        "Prediction",
-        "Predictions",
-        "Rates",
-        "Reading",
-        "Readings",
-        "Reviewed",
-        "Run",
-        "Score",
-        "Sweep",
-        "Synthesised",
-    ),
 }
 
 __all__ = [
-    "Audit", "Comparison", "DataError", "Evaluation", "Fetched", "Finding", "KeenlensError", "Model", "ModelError",
-    "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reading",
-    "Readings", "Reviewed", "Run", "Score", "Sweep", "Synthesised", "TrainingError", "UsageError", "__version__",
-    "check", "compare", "demo", "evaluate", "fetch", "find_lr", "load", "predict", "review", "synth", "torch_dataset",
-    "train",
+    "Audit", "Comparison", "Concept", "DataError", "Discovery", "Evaluation", "Fetched", "Finding", "KeenlensError",
+    "Model", "ModelError", "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions",
+    "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score", "Sweep", "Synthesised", "TrainingError",
+    "UsageError", "__version__", "check", "compare", "demo", "discover", "evaluate", "fetch", "find_lr", "load",
+    "predict", "review", "synth", "torch_dataset", "train",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"keenlens.{module}"), name)
-    raise AttributeError(f"module 'keenlens' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'keenlens' has no attribute {name!r}")
+    home = next((module for module, names in _HOMES.items() if name in names), "results")
+    return getattr(import_module(f"keenlens.{home}"), name)
 
 
 def __dir__() -> list[str]:

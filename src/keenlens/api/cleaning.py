@@ -4,13 +4,14 @@ import webbrowser
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from keenlens.datasets import GroupBy, Origin
 from keenlens.datasets.corrections import journal_path
 from keenlens.errors import UsageError
 from keenlens.media.files import RUN_MARKER
 from keenlens.model.file import MODEL_NAME, open_model
-from keenlens.model.run_folder import claim_run_folder, finish_run, read_metrics
+from keenlens.model.run_folder import claim_run_folder, finish_run, holding_run, read_metrics
 from keenlens.progress import log
 from keenlens.results import Audit, Reviewed, Synthesised
 from keenlens.storage import StrPath
@@ -55,6 +56,7 @@ def review(
 
     `data` is a data set, labelled or not, or the folder that `train` or `check` wrote. A `model`, by default
     that run's, proposes points or text. Decisions go to a file that `train`, `check` and `evaluate` apply.
+    On the folder that `discover` wrote, the page names concepts.
     """
 
     def announce(address: str) -> None:
@@ -62,8 +64,17 @@ def review(
         if browser:
             start_daemon(lambda: webbrowser.open(address))
 
+    def serve(task: str, *arguments: object) -> Any:
+        desk = task_function(task, "review")(*arguments)
+        with suppress(KeyboardInterrupt):
+            run_in_own_loop(import_module(f"keenlens.web.{task}").serve(desk, port, announce))
+        return desk
+
     run = Path(data) if Path(data, RUN_MARKER).is_file() else None
     metrics = read_metrics(run) if run else {}
+    if run and metrics.get("task") == "discover":
+        with holding_run(run):
+            return Reviewed((desk := serve("discover", run)).labelled, desk.table, (str(run),))
     origin = Origin.from_dict(metrics["origin"]) if run else Origin(Path(data), None, group_by)
     task = task or (open_model(Path(model)).metadata.task if model and not run else None)
     task = metrics.get("task", "classify") if run else infer_task(origin.data, task)
@@ -72,9 +83,7 @@ def review(
     dataset = task_function(task, "read")(origin)
     if task != "classify":
         proposer = Path(model) if model else run if run and (run / MODEL_NAME).exists() else None
-        desk = task_function(task, "review")(dataset, run, proposer)
-        with suppress(KeyboardInterrupt):
-            run_in_own_loop(import_module(f"keenlens.web.{task}").serve(desk, port, announce))
+        desk = serve(task, dataset, run, proposer)
         return Reviewed(desk.corrected, desk.journal, origin.arguments)
     from keenlens.features.library import Library
     from keenlens.web.review import serve_review

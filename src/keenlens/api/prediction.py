@@ -17,8 +17,13 @@ from keenlens.tasks import task_function
 Pictures = PictureSource | Iterable[PictureSource]
 Boxes = StrPath | Sequence[float] | Sequence[Sequence[float]]
 
-_MODEL_KINDS = {"classify": "classifier", "points": "keypoint model", "text": "text reader"}
-_TASK_OF_OPTION = {"copy_to": "classify", "boxes": "points", "draw": "points", "layout": "text"}
+_MODEL_KINDS = {
+    "classify": "classifier",
+    "points": "keypoint model",
+    "text": "text reader",
+    "discover": "set of concepts",
+}
+_TASKS_OF_OPTION = {"copy_to": ("classify", "discover"), "boxes": ("points",), "draw": ("points",), "layout": ("text",)}
 
 
 class Model:
@@ -50,10 +55,10 @@ class Model:
         """Returns the options that were given."""
         given = {name: value for name, value in options.items() if value is not None}
         for name in given:
-            if (task := _TASK_OF_OPTION[name]) != self.task:
+            if self.task not in (tasks := _TASKS_OF_OPTION[name]):
                 option, kind = name.replace("_", "-"), _MODEL_KINDS[self.task]
                 raise UsageError(
-                    f"{self.path}: is a {kind}, and --{option} is for a {_MODEL_KINDS[task]}. Leave it out."
+                    f"{self.path}: is a {kind}, and --{option} is for a {_MODEL_KINDS[tasks[0]]}. Leave it out."
                 )
         return given
 

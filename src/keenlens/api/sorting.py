@@ -8,7 +8,7 @@ from pathlib import Path
 from keenlens.errors import OutputError, UsageError
 from keenlens.media.files import read_file, save_picture
 from keenlens.media.folder_names import name_folders
-from keenlens.results import Prediction, Predictions
+from keenlens.results import Prediction, Predictions, Response
 from keenlens.storage import StrPath, write_csv, write_json
 
 _COLUMNS = ("path", "label", "confidence", "unsure", "labels")
@@ -42,7 +42,8 @@ def write_predictions(path: Path, result: Predictions[Prediction]) -> None:
     if path.suffix.lower() == ".json":
         write_json(path, result.to_dict())
         return
-    header = (*_COLUMNS, *(f"p({label})" for label in result[0].probabilities))
+    kind = "activation" if isinstance(result[0], Response) else "p"
+    header = (*_COLUMNS, *(f"{kind}({label})" for label in result[0].probabilities))
     rows = (
         (
             entry.path,
@@ -50,7 +51,7 @@ def write_predictions(path: Path, result: Predictions[Prediction]) -> None:
             round(entry.confidence, 4),
             entry.unsure,
             ";".join(entry.labels),
-            *(round(probability, 4) for probability in entry.probabilities.values()),
+            *(round(value, 4) for value in getattr(entry, "activations", entry.probabilities).values()),
         )
         for entry in result
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from keenlens.api.discovery import on_discovered_features
 from keenlens.datasets import GroupBy, Origin
 from keenlens.errors import TrainingError
 from keenlens.media.folder_names import name_folders
@@ -80,6 +81,7 @@ def train(
 
 def train_into(folder: Path, origin: Origin, task: str, options: Options) -> Run:
     """Train in a folder that is already claimed."""
+    options = on_discovered_features(options) if task == "classify" else options
     run: Run = task_function(task, "train")(task_function(task, "read")(origin), folder, options)
     run = replace(run, details=run.details | {"origin": origin.to_dict()})
     finish_run(folder, run.to_dict())

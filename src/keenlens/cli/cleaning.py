@@ -12,6 +12,7 @@ from keenlens.cli.terminal import (
     group_option,
     overwrite_option,
     run_option,
+    seed_option,
     task_option,
     test_option,
 )
@@ -43,7 +44,8 @@ def _describe_audit(audit: "Audit") -> Iterator[str]:
 
 
 def _describe_review(reviewed: "Reviewed") -> Iterator[str]:
-    yield f"{count(reviewed.corrected, 'picture')} with corrections in {reviewed.corrections}."
+    decided = "labels" if reviewed.corrections.suffix == ".csv" else "corrections"
+    yield f"{count(reviewed.corrected, 'picture')} with {decided} in {reviewed.corrections}."
     yield f"Next: {command_line(['train', *reviewed.data_arguments])}"
 
 
@@ -87,7 +89,7 @@ def check(**arguments: Any) -> "Audit":
 @click.option("--port", default=0, type=click.IntRange(0, 65535), metavar="N", help="[default: any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
 def review(**arguments: Any) -> "Reviewed":
-    """Keep, drop and label pictures, place points or type text on a local page. No file is moved or deleted."""
+    """Keep, drop and label pictures, place points, type text or name concepts on a local page. No picture is moved."""
     return keenlens.review(**arguments)
 
 
@@ -103,7 +105,7 @@ def review(**arguments: Any) -> "Reviewed":
 @click.option("--blur", default=0.0, metavar="PX", help="Blur by a random Gaussian of up to this deviation.")
 @click.option("--noise", default=0.0, metavar="SHARE", help="Add noise of up to this share of white, such as 0.1.")
 @click.option("--distort", default=0.0, metavar="SHARE", help="Bend the lines, from 0 to 1.")
-@click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
+@seed_option
 @overwrite_option
 def synth(**arguments: Any) -> "Synthesised":
     """Make labelled lines of text from MNIST's idx files, one folder a character, or fonts."""

@@ -30,7 +30,11 @@ def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
     else:
         for entry in result:
             answer = f"unsure (closest: {entry.label})" if entry.unsure else ", ".join(entry.labels) or "no label"
-            yield f"{entry.path}\t{answer}\t{percent(entry.confidence)}"
+            if isinstance(entry, keenlens.Response):
+                shown = ", ".join(f"{name} {entry.activations[name]:.2f}" for name in entry.labels or [entry.label])
+                yield f"{entry.path}\t{f'none (closest: {shown})' if entry.unsure else shown}"
+            else:
+                yield f"{entry.path}\t{answer}\t{percent(entry.confidence)}"
     yield from describe_skipped(result.inputs)
     yield from (f"Wrote {path}" for path in written)
 
@@ -85,11 +89,17 @@ def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predi
     return keenlens.predict(boxes=given, **arguments)
 
 
-@command(describe_evaluation)
+def _describe_scores(evaluation: "Evaluation") -> Iterator[str]:
+    yield from describe_evaluation(evaluation)
+    if page := evaluation.details.get("report"):
+        yield f"Report: {page}"
+
+
+@command(_describe_scores)
 @click.argument("model")
 @click.argument("data")
 def evaluate(**arguments: Any) -> "Evaluation":
-    """Score MODEL on the labelled pictures in DATA."""
+    """Score MODEL on the labelled pictures in DATA, or discovered neurons on one concept beside distractors/."""
     return keenlens.evaluate(**arguments)
 
 

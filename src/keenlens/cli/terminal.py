@@ -23,6 +23,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
 run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
 test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
+seed_option = click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
 task_option = click.option("--task", metavar="NAME", help="classify, points or text.  [default: as the labels are]")
 group_option = click.option(
     "--group-by",
@@ -40,6 +41,10 @@ def _read_settings(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     return settings
 
 
+def settings_option(purpose: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, callback=_read_settings, help=purpose)
+
+
 def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
     options = (
         task_option,
@@ -48,16 +53,9 @@ def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
             metavar="NAME",
             help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18; for text, digit-lstm.",
         ),
-        click.option(
-            "--set",
-            "settings",
-            metavar="NAME=VALUE",
-            multiple=True,
-            callback=_read_settings,
-            help="Override a recipe's setting. In train, values separated by commas make a sweep.",
-        ),
+        settings_option("Override a recipe's setting. In train, values separated by commas make a sweep."),
         click.option("--from", "from_run", metavar="RUN", help="Start from an earlier run."),
-        click.option("--seed", default=0, show_default=True, help="Seeds every random choice."),
+        seed_option,
     )
     return functools.reduce(lambda decorated, option: option(decorated), reversed(options), job)
 

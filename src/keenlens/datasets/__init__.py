@@ -1,7 +1,7 @@
 """Reading labelled data into samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +10,8 @@ from keenlens.datasets.folders import GroupBy, read_folders
 from keenlens.datasets.samples import SPLIT_NAMES, Dataset, Sample, hold_out, unify_spellings
 from keenlens.datasets.table import TABLE_SUFFIXES, read_table
 from keenlens.errors import DataError, UsageError
-from keenlens.media.files import list_folder, require_path
+from keenlens.media.files import CONCEPT_LABELS, RUN_MARKER, list_folder, require_path
+from keenlens.wording import command_line
 
 __all__ = ["Dataset", "GroupBy", "Origin", "Sample", "read_dataset"]
 
@@ -59,6 +60,8 @@ def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
     require_path(source)
     if group_by not in (None, *get_args(GroupBy)):
         raise UsageError(f'Cannot group by "{group_by}". Choose {" or ".join(get_args(GroupBy))}.')
+    if (source / RUN_MARKER).is_file():
+        return _read_named_concepts(source)
     if source.is_dir():
         dataset = read_folders(source, group_by)
         tables = [path for path in list_folder(source)[0] if path.suffix.lower() in (".csv", ".tsv")]
@@ -76,6 +79,17 @@ def read_dataset(source: Path, group_by: GroupBy | None = None) -> Dataset:
     else:
         raise DataError(f"{source}: is not a data set. Give a folder with one folder a class, or a CSV or TSV table.")
     return unify_spellings(apply_corrections(dataset))
+
+
+def _read_named_concepts(run: Path) -> Dataset:
+    if not (table := run / CONCEPT_LABELS).is_file():
+        raise DataError(
+            f"{run}: is a run, and holds no labels. If discover wrote it, name concepts first: "
+            f"{command_line(['review', run])}"
+        )
+    dataset = read_dataset(table)
+    note = "These labels were given by named concepts, not by a person, so a score on them measures only agreement."
+    return replace(dataset, notes=(*dataset.notes, note))
 
 
 def _with_test_set(dataset: Dataset, test: Dataset) -> Dataset:

@@ -41,6 +41,15 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """One row of a `Survey`."""
+
+    facts: Facts
+    features: np.ndarray
+    attention: np.ndarray
+
+
+@dataclass(frozen=True)
 class Survey:
     """Readable pictures through one look: float16 `features` [n, PARTS, WIDTH] and `attention` [n, grid, grid]."""
 
@@ -85,13 +94,14 @@ class Library:
     def survey(self, paths: Sequence[Path], look: Look, *, hold_pixels: bool = False) -> Survey:
         """`hold_pixels` keeps what is decoded in memory, for the next survey to take."""
 
-        def examine(path: Path) -> tuple[Facts, np.ndarray] | Skipped:
+        def examine(path: Path) -> Seen | Skipped:
             try:
-                return self._examine(path, look, hold_pixels)
+                return self.examine(path, look, hold_pixels=hold_pixels)
             except PictureError as error:
                 return Skipped(str(path), str(error))
 
-        vectors = np.empty((len(paths), PARTS * WIDTH + look.grid**2), np.float16)
+        features = np.empty((len(paths), PARTS, WIDTH), np.float16)
+        attention = np.empty((len(paths), look.grid, look.grid), np.float16)
         facts: list[Facts] = []
         readable, unreadable = [], []
         title = f"Looking at {len(paths):,} pictures at {look}"
@@ -99,25 +109,22 @@ class Library:
             if isinstance(outcome, Skipped):
                 unreadable.append(outcome)
             else:
-                vectors[len(facts)] = outcome[1]
-                facts.append(outcome[0])
+                features[len(facts)], attention[len(facts)] = outcome.features, outcome.attention
+                facts.append(outcome.facts)
                 readable.append(path)
-        features, attention = np.split(vectors[: len(facts)], [PARTS * WIDTH], axis=1)
-        return Survey(
-            look,
-            readable,
-            facts,
-            features.reshape(-1, PARTS, WIDTH),
-            attention.reshape(-1, look.grid, look.grid),
-            unreadable,
-        )
+        return Survey(look, readable, facts, features[: len(facts)], attention[: len(facts)], unreadable)
 
     def thumbnail(self, path: Path) -> bytes:
         """A small upright JPEG."""
         digest = self._digests.get(path)
         return (digest and self._cache.get(f"{digest}/{_THUMBNAIL_KEY}")) or make_thumbnail(load_picture(path).image)
 
-    def _examine(self, path: Path, look: Look, hold_pixels: bool) -> tuple[Facts, np.ndarray]:
+    def digest(self, path: Path) -> str:
+        if path not in self._digests:
+            self._digests[path] = files.digest(files.read_file(path))
+        return self._digests[path]
+
+    def examine(self, path: Path, look: Look, *, hold_pixels: bool = False) -> Seen:
         content = None
         if path not in self._digests:
             content = files.read_file(path)
@@ -139,7 +146,8 @@ class Library:
                 outputs = self._session(look).run(picture.pixels)
                 vector = outputs["features"].tobytes() + outputs["attention"].tobytes()
                 self._cache.put({look_key: vector})
-        return Facts(*json.loads(facts)), np.frombuffer(vector, np.float16)
+        values, cut = np.frombuffer(vector, np.float16), PARTS * WIDTH
+        return Seen(Facts(*json.loads(facts)), values[:cut].reshape(PARTS, WIDTH), values[cut:].reshape(look.grid, -1))
 
     def _session(self, look: Look) -> Session:
         with self._lock:

@@ -14,6 +14,8 @@ from keenlens.storage import StrPath, write_whole
 
 MAX_FILE_BYTES = 512 * 2**20
 RUN_MARKER = "keenlens-run.json"
+# The table in which a discover run keeps the labels that follow from its named concepts.
+CONCEPT_LABELS = "labels.csv"
 
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
 _PICTURE_NAME = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|gif|hei[cf]|avif|p[bgp]m|mpo)$", re.IGNORECASE)

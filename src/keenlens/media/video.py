@@ -56,19 +56,18 @@ class Video:
         if not self.fault and 0 <= time < 0.9 * stated - max(1, 2 / self._rate):
             self.fault = f"its frames end at {time:.1f} s of {stated:.1f} s, so it may be cut short"
 
-    def sample(self, count: int) -> Iterator[Frame]:
-        """Up to `count` frames, evenly spread."""
-        gap, due, frames, index = (self.seconds or count) / count, 0.0, self._decode(), 0
-        while (frame := next(frames, None)) is not None:
+    def sample(self, count: int, start: float = 0.0) -> Iterator[Frame]:
+        """Up to `count` frames, evenly spread. The first is at the share `start` of the gap between two."""
+        gap, frames, index = (self.seconds or count) / count, self._decode(), 0
+        due, sought = start * gap, 0.0
+        while count and (frame := next(frames, None)) is not None:
             time, index = index / self._rate if (stamped := self._time(frame)) is None else stamped, index + 1
-            if time >= due and count:
+            if time >= due:
                 yield Frame(time, _upright(frame))
                 due, count = max(due + gap, time + 1e-6), count - 1
-                if gap > _SEEK_BEYOND and frame.time is not None:
-                    self._container.seek(round((due + (self._start or 0)) * 1e6))
-                    frames = self._decode()
-            elif not count:
-                return
+            if count and due > sought and due - time > _SEEK_BEYOND and frame.time is not None:
+                self._container.seek(round((due + (self._start or 0)) * 1e6))
+                frames, sought = self._decode(), due
 
     def _time(self, frame: "av.VideoFrame") -> float | None:
         if self._start is None:

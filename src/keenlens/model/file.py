@@ -64,24 +64,43 @@ def serialise_model(model: onnx.ModelProto, metadata: Metadata) -> bytes:
 def open_model(path: Path, task: str | None = None) -> ModelFile:
     """Open a model file, or the one in a run folder. With a `task`, a model for another is refused."""
     path = path / MODEL_NAME if path.is_dir() else path
+    model = _parse(path)
+    try:
+        metadata = _read_metadata(path, model)
+    except (KeyError, TypeError, ValueError) as error:
+        raise _damaged(path) from error
+    if task not in (None, metadata.task):
+        raise ModelError(f'{path}: is a model for the task "{metadata.task}". Give one for "{task}".')
+    return ModelFile(path, metadata, _start(path, model))
+
+
+def open_graph(path: Path) -> Session:
+    """A further ONNX file of a run, which has no metadata."""
+    return _start(path, _parse(path))
+
+
+def _parse(path: Path) -> onnx.ModelProto:
     if not path.is_file():
         raise ModelError(f"{path}: does not exist. Give a finished run's folder or its {MODEL_NAME}.")
     if path.stat().st_size > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: is over 2 GB, so it is no ONNX file. Give a run's {MODEL_NAME}.")
-    damaged = f"{path}: is damaged or not a keenlens model. Copy it again from its run folder, or train again."
     try:
-        model = onnx.load_model_from_string(path.read_bytes())
-        metadata = _read_metadata(path, model)
-    except (DecodeError, KeyError, TypeError, ValueError) as error:
-        raise ModelError(damaged) from error
-    if task not in (None, metadata.task):
-        raise ModelError(f'{path}: is a model for the task "{metadata.task}". Give one for "{task}".')
+        return onnx.load_model_from_string(path.read_bytes())
+    except (DecodeError, ValueError) as error:
+        raise _damaged(path) from error
+
+
+def _start(path: Path, model: onnx.ModelProto) -> Session:
     if any(tensor.external_data or tensor.data_location for tensor in _tensors(model)):
         raise ModelError(f"{path}: refers to other files, which a keenlens model never does. Do not use it.")
     try:
-        return ModelFile(path, metadata, Session(model))
+        return Session(model)
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
-        raise ModelError(f"{damaged} ({error})") from error
+        raise ModelError(f"{_damaged(path)} ({error})") from error
+
+
+def _damaged(path: Path) -> ModelError:
+    return ModelError(f"{path}: is damaged or not a keenlens model. Copy it again from its run folder, or train again.")
 
 
 def _read_metadata(path: Path, model: onnx.ModelProto) -> Metadata:

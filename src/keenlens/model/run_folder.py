@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -38,13 +38,18 @@ def claim_run_folder(out: StrPath | None, name: str, *, overwrite: bool = False)
             raise OutputError(f"{folder}: holds other files and is not a run. Choose a new or empty folder.")
     except OSError as error:
         raise unwritable(folder, error) from error
-    with ExitStack() as leaving, lock_folder(folder, _LOCK_NAME, "writing here"):
+    with ExitStack() as leaving, holding_run(folder):
         # Only the job that held the lock may tidy up, and only once it has let go.
         leaving.callback(_remove_if_unused, folder)
         if (folder / METRICS_NAME).exists() and not overwrite:
             raise OutputError(f"{folder}: holds a finished run. Choose another folder, or pass --overwrite.")
         write_json(folder / RUN_MARKER, {"format": RUN_FORMAT})
         yield folder
+
+
+def holding_run(folder: Path) -> AbstractContextManager[None]:
+    """Keep other jobs from writing to a run that is being changed."""
+    return lock_folder(folder, _LOCK_NAME, "writing here")
 
 
 def folder_of(run: Path) -> Path:

@@ -32,7 +32,7 @@ def line_chart(
     band: tuple[float, float] | None = None,
 ) -> Chart:
     xs, ys = ([point[axis] for points in lines.values() for point in points] or [1.0] for axis in (0, 1))
-    y_ticks, x_ticks = _ticks(max(ys)), _ticks(max(xs))
+    y_ticks, x_ticks = _ticks(min(ys), max(ys)), _ticks(min(xs), max(xs))
     if log_x:
         powers = np.log10([*xs, *(band or ())])
         x_ticks = (10.0 ** np.arange(math.floor(powers.min()), math.ceil(powers.max() + 1e-9) + 1)).tolist()
@@ -42,7 +42,7 @@ def line_chart(
         return round(float(np.interp(warp(x), [warp(x_ticks[0]), warp(x_ticks[-1])], [_LEFT, _RIGHT])), 1)
 
     def down(y: float) -> float:
-        return round(float(np.interp(y, [0, y_ticks[-1]], [_BOTTOM, _TOP])), 1)
+        return round(float(np.interp(y, [y_ticks[0], y_ticks[-1]], [_BOTTOM, _TOP])), 1)
 
     return Chart(
         x_label,
@@ -81,9 +81,9 @@ def curves(histories: Mapping[str, Mapping[str, Any]]) -> list[Chart]:
     ]
 
 
-def _ticks(largest: float) -> list[float]:
-    """Round numbers from 0 to `largest` or just beyond."""
-    largest = max(largest, 1e-3)
-    decade = 10 ** math.floor(math.log10(largest / 5))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if largest / (decade * factor) <= 6)
-    return [step * place for place in range(math.ceil(largest / step - 1e-9) + 1)]
+def _ticks(smallest: float, largest: float) -> list[float]:
+    """Round numbers that span 0 and both ends."""
+    smallest, largest = min(smallest, 0), max(largest, 1e-3)
+    decade = 10 ** math.floor(math.log10((span := largest - smallest) / 5))
+    step = next(decade * factor for factor in (1, 2, 5, 10) if span / (decade * factor) <= 6)
+    return [step * place for place in range(math.floor(smallest / step + 1e-9), math.ceil(largest / step - 1e-9) + 1)]

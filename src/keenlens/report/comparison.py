@@ -24,7 +24,7 @@ def compare_runs(runs: Sequence[Path], folder: Path) -> Comparison:
     shared = Path(os.path.commonpath([run.parent for run in runs]))
     named = {str(run.relative_to(shared)): run for run in runs}
     metrics = {name: read_metrics(run) for name, run in named.items()}
-    if strays := [named[name] for name, stored in metrics.items() if "scores" not in stored]:
+    if strays := [named[name] for name, stored in metrics.items() if "scores" not in stored or "concepts" in stored]:
         raise DataError(f"{strays[0]}: is not a training run. Give folders that train wrote.")
     settings = {name: {"data": stored["origin"]["data"], **stored["settings"]} for name, stored in metrics.items()}
     keys = dict.fromkeys(key for one in settings.values() for key in one)

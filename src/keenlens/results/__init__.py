@@ -1,12 +1,22 @@
 """The records that the public functions return. `to_dict` gives what `--json` prints."""
 
 from keenlens.results.cleaning import Audit, Finding, Reviewed, Synthesised
+from keenlens.results.discovering import Concept, Discovery
 from keenlens.results.experiments import Comparison, Difference, Rates, Sweep
-from keenlens.results.predicting import Page, Placement, Placements, Prediction, Predictions, Reading, Readings
+from keenlens.results.predicting import (
+    Page,
+    Placement,
+    Placements,
+    Prediction,
+    Predictions,
+    Reading,
+    Readings,
+    Response,
+)
 from keenlens.results.scoring import Evaluation, Inputs, Run, Score, Skipped
 
 __all__ = [
-    "Audit", "Comparison", "Difference", "Evaluation", "Finding", "Inputs", "Page", "Placement", "Placements",
-    "Prediction", "Predictions", "Rates", "Reading", "Readings", "Reviewed", "Run", "Score", "Skipped", "Sweep",
-    "Synthesised",
+    "Audit", "Comparison", "Concept", "Difference", "Discovery", "Evaluation", "Finding", "Inputs", "Page", "Placement",
+    "Placements", "Prediction", "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score",
+    "Skipped", "Sweep", "Synthesised",
 ]  # fmt: skip

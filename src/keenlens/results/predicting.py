@@ -26,6 +26,16 @@ class Prediction:
         return vars(self) | {"labels": list(self.labels)}
 
 
+@dataclass(frozen=True)
+class Response(Prediction):
+    """Each concept's activation: 0 for a usual picture of the pile, and 1 for one of the concept's strongest.
+
+    `probabilities` and `confidence` are those, kept within 0 and 1, and not calibrated. `unsure` means no `labels`.
+    """
+
+    activations: dict[str, float]
+
+
 @dataclass(frozen=True, eq=False)
 class Placement:
     """One subject: its `box` as (left, top, right, bottom), and `points` [K, 3] as x, y and confidence.

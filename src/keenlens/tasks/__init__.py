@@ -7,7 +7,8 @@ from typing import Any
 
 from keenlens.errors import UsageError
 
-TASKS = ("classify", "points", "text")
+LABELLED_TASKS = ("classify", "points", "text")
+TASKS = (*LABELLED_TASKS, "discover")
 
 
 def task_function(task: str, verb: str) -> Callable[..., Any]:
@@ -23,6 +24,8 @@ def infer_task(data: Path, asked: str | None) -> str:
     from keenlens.datasets.text import holds_text
     from keenlens.media.files import walk_files
 
+    if asked in TASKS and asked not in LABELLED_TASKS:
+        raise UsageError(f'The task "{asked}" takes no labels, and has its own command: keenlens {asked} INPUT')
     if asked:
         return asked
     files = list(walk_files(data)) if data.is_dir() else [data]

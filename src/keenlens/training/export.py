@@ -12,18 +12,18 @@ from keenlens.errors import ModelError
 from keenlens.model.graph import OPSET, Graph
 
 
-def append_network(graph: Graph, network: onnx.ModelProto, value: str) -> list[str]:
-    """Apply an exported network to `value`, and return the names of its outputs. Every use shares its weights."""
+def append_network(graph: Graph, network: onnx.ModelProto, value: str, name: str = "weights") -> list[str]:
+    """Apply an exported network to `value`, and return the names of its outputs. Uses of one `name` share weights."""
     own = graph.proto.graph
     prefix = f"network{len(own.node)}/"
     exported = onnx.compose.add_prefix(network, prefix).graph
     own.node.append(onnx.helper.make_node("Identity", [value], [exported.input[0].name]))
     held = {tensor.name for tensor in own.initializer}
     for tensor in network.graph.initializer:
-        if (name := f"weights/{tensor.name}") not in held:
+        if (shared := f"{name}/{tensor.name}") not in held:
             own.initializer.add().CopyFrom(tensor)
-            own.initializer[-1].name = name
-        own.node.append(onnx.helper.make_node("Identity", [name], [prefix + tensor.name]))
+            own.initializer[-1].name = shared
+        own.node.append(onnx.helper.make_node("Identity", [shared], [prefix + tensor.name]))
     own.node.extend(exported.node)
     return [output.name for output in exported.output]
 

@@ -38,7 +38,7 @@ _DIVERGED = 20
 class Course:
     """With `seconds`, the recipe's epochs only set the phases' proportions. `key` names the job in its `checkpoint`.
 
-    `before_step` is told the share that is done, and the history so far.
+    `before_step` is told the share that is done, and the history so far. `error` names what validation measures.
     """
 
     recipe: Recipe
@@ -49,6 +49,7 @@ class Course:
     key: str = ""
     title: str = "Training"
     before_step: Callable[[float, History], None] | None = None
+    error: str = "error rate"
 
 
 def run_loop(network: nn.Module, exercise: Exercise, course: Course, hardware: Hardware) -> History:
@@ -161,7 +162,7 @@ class _Loop:
         history.points.append(Point(history.steps, epoch, history.seconds, training_loss, result.loss, result.error))
         self.losses = []
         if not team.rank():
-            log.info(f"Epoch {epoch:.3g}: error rate {result.error:.1%}, validation loss {result.loss:.3f}")
+            log.info(f"Epoch {epoch:.3g}: {self.course.error} {result.error:.1%}, validation loss {result.loss:.3f}")
 
     def _diverged(self, loss: float) -> TrainingError:
         return TrainingError(

@@ -12,8 +12,10 @@ from keenlens.features.weights import Weights
 _MOST_FILTERS = 64
 
 
-def load_trunk(name: str, size: int, *, pretrained: bool, grey: bool = False) -> nn.Module:
-    """The timm network `name` without its classifier, for pictures `size` pixels square."""
+def load_trunk(
+    name: str, size: int, *, pretrained: bool, grey: bool = False, weights: Weights | None = None
+) -> nn.Module:
+    """The timm network `name` without its classifier, for pictures `size` pixels square. `weights` pins a revision."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import timm
 
@@ -29,8 +31,8 @@ def load_trunk(name: str, size: int, *, pretrained: bool, grey: bool = False) ->
     if grey:
         options["in_chans"] = 1
     if pretrained:
-        weights = Weights(str(about.hf_hub_id), "main", about.license or "").locate()
-        options["pretrained_cfg_overlay"] = {"file": str(weights), "custom_load": False}
+        file = (weights or Weights(str(about.hf_hub_id), "main", about.license or "")).locate()
+        options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
     try:
         trunk: nn.Module = timm.create_model(name, pretrained=pretrained, num_classes=0, **options)  # type: ignore[arg-type]
     except Exception as error:  # Each architecture objects to a size, or to damaged weights, in its own way.

@@ -10,6 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from keenlens.errors import DataError, PictureError
+from keenlens.features.views import Window, least_side_for
+from keenlens.media.decode import load_picture
+from keenlens.model.graph import Graph
+from keenlens.model.runtime import Session
 from keenlens.progress import map_on_cores
 from keenlens.storage import cache_folder, unwritable
 
@@ -49,6 +53,17 @@ def hold_pictures(
     for _ in map_on_cores(hold, list(rows), f"Decoding {len(rows):,} pictures"):
         pass
     return held
+
+
+def hold_windows(paths: Sequence[Path], size: int, zoom: float = 1) -> np.ndarray:
+    """uint8 [len(paths), size, size, 3]. A model file's own operators cut and resize, as they will when it runs."""
+    graph = Graph()
+    pixels = graph.op("Round", graph.op("Clip", Window(graph, size, zoom).pixels, 0.0, 255.0))
+    graph.output("window", graph.cast(graph.op("Transpose", pixels, perm=[0, 2, 3, 1]), np.uint8), np.uint8, None)
+    session, least_side = Session(graph.proto), least_side_for(size, zoom)
+    return hold_pictures(
+        paths, lambda path, _: session.run(load_picture(path, least_side).pixels)["window"][0], (size, size, 3)
+    )
 
 
 @contextmanager

@@ -1,22 +1,17 @@
 """What a run leaves for a later one to start from: a network's weights, or the examples that its head remembers."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
-from keenlens.errors import ModelError
 from keenlens.features.looks import CLASS_TOKEN, Look
 from keenlens.features.neighbours import search, unit
+from keenlens.model.arrays import reading_arrays, serialise_arrays
 from keenlens.model.file import open_model
 from keenlens.model.run_folder import EXAMPLES_NAME, WEIGHTS_NAME, folder_of, read_metrics
-from keenlens.storage import check_format
 from keenlens.tasks.classify.settings import ClassifierRecipe
 
-EXAMPLES_FORMAT = 1
 # An earlier example this like a present picture may be a copy of it, and would give its answer away.
 _LIKELY_COPY = 0.85
 
@@ -31,9 +26,8 @@ class Examples:
     classes: list[str]
 
     def serialise(self) -> bytes:
-        facts = {"format": EXAMPLES_FORMAT, "look": vars(self.look), "key": self.look.key, "classes": self.classes}
-        tensors = {"features": np.ascontiguousarray(self.features), "targets": np.ascontiguousarray(self.targets)}
-        return save(tensors, {"keenlens": json.dumps(facts)})
+        arrays = {"features": self.features, "targets": self.targets}
+        return serialise_arrays(arrays, look=vars(self.look), key=self.look.key, classes=self.classes)
 
     def beside(self, features: np.ndarray, classes: list[str]) -> "Examples":
         """Those that add something to a set with these `features` and `classes`, and only have its classes."""
@@ -68,14 +62,5 @@ def read_earlier(run: Path) -> Earlier:
 
 
 def _read_examples(path: Path) -> Examples:
-    try:
-        with safe_open(path, "np") as file:
-            facts = json.loads(file.metadata()["keenlens"])
-            check_format(path, facts["format"], EXAMPLES_FORMAT, ModelError)
-            return Examples(
-                Look(**facts["look"]), file.get_tensor("features"), file.get_tensor("targets"), facts["classes"]
-            )
-    except (KeyError, OSError, SafetensorError, TypeError, ValueError) as error:
-        raise ModelError(
-            f"{path}: is missing or damaged ({error}). Train that run again, or leave out --from."
-        ) from error
+    with reading_arrays(path, "Train that run again, or leave out --from.") as stored:
+        return Examples(Look(**stored["look"]), stored["features"], stored["targets"], stored["classes"])

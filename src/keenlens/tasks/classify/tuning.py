@@ -12,11 +12,7 @@ import torch
 from torch import nn
 
 from keenlens.datasets.splits import balanced_sample
-from keenlens.features.views import Window, least_side_for
-from keenlens.media.decode import load_picture
 from keenlens.media.files import digest
-from keenlens.model.graph import Graph
-from keenlens.model.runtime import Session
 from keenlens.tasks.classify.lesson import Lesson
 from keenlens.tasks.classify.network import Classifier, Classifying
 from keenlens.tasks.classify.partition import Partition
@@ -28,7 +24,7 @@ from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
 from keenlens.training.networks import load_trunk
 from keenlens.training.options import Options
-from keenlens.training.pictures import hold_pictures
+from keenlens.training.pictures import hold_windows
 from keenlens.training.rate_finder import find_rate, settle_rate
 
 # Training pictures that `unsure` compares with. Each costs a pass through the network.
@@ -123,16 +119,8 @@ def _train(job: Job, checkpoint: Path, seconds: float, answers: int) -> Trained:
 
 
 def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
-    recipe, graph, network = job.recipe, Graph(), job.start
-    # The model file's own operators cut and resize, so the network trains on what it will be shown.
-    pixels = graph.op("Round", graph.op("Clip", Window(graph, recipe.size, recipe.zoom).pixels, 0.0, 255.0))
-    graph.output("window", graph.cast(graph.op("Transpose", pixels, perm=[0, 2, 3, 1]), np.uint8), np.uint8, None)
-    session, least_side = Session(graph.proto), least_side_for(recipe.size, recipe.zoom)
-    pictures = hold_pictures(
-        job.paths,
-        lambda path, _: session.run(load_picture(path, least_side).pixels)["window"][0],
-        (recipe.size, recipe.size, 3),
-    )
+    recipe, network = job.recipe, job.start
+    pictures = hold_windows(job.paths, recipe.size, recipe.zoom)
     rows = np.arange(len(job.paths))
     exercise = Classifying(pictures, job.targets, rows[: job.training], rows[job.training :], job.multi_label, recipe)
     hardware = move_to_hardware(network, recipe.precision, channels_last=network.is_timm)

@@ -1,0 +1,1 @@
+"""Finding concepts in unlabelled pictures."""
