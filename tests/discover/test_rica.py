@@ -62,7 +62,7 @@ def test_the_local_layer_and_the_objective_match_dense_ones_with_their_gradients
 
 
 def test_contrast_normalisation_matches_the_papers_formula():
-    stage = untrained(RicaRecipe(size=12, field=2, stride=1, block=1, pool=1, floor=0.01), 0).stages[0]
+    stage = untrained(RicaRecipe(size=12, field=2, stride=1, block=1, maps=8, pool=1, floor=0.01), 0).stages[0]
     pooled, steps = torch.rand(1, 8, 11, 11), torch.arange(-2, 3)
     window = torch.exp(-0.5 * (steps[:, None] ** 2 + steps**2) / 1.5**2).expand(1, 8, 5, 5)
     centred = pooled[..., 2:-2, 2:-2] - torch.conv2d(pooled, window / window.sum())
@@ -78,7 +78,7 @@ def test_the_top_stages_gradient_reaches_the_first_only_if_asked(through):
 
 
 def test_the_papers_shape_has_about_a_billion_encoder_weights():
-    paper = RicaRecipe(size=200, field=18, stride=1, block=1, upper_block=1, pool=5)
+    paper = RicaRecipe(size=200, field=18, stride=1, block=1, upper_block=1, maps=8, pool=5)
     assert round(paper.encoder_weights / 1e9, 1) == 1.2
 
 
@@ -99,7 +99,7 @@ def test_the_optimal_stimulus_of_a_linear_neuron_is_its_filter():
 
 @pytest.fixture(scope="module")
 def rica(pile, tmp_path_factory):
-    small = {"size": 12, "field": 8, "epochs": 2, "batch": 16, "precision": "float32"}
+    small = {"size": 12, "field": 8, "maps": 4, "epochs": 2, "batch": 16, "precision": "float32"}
     return keenlens.discover(pile, out=tmp_path_factory.mktemp("rica") / "run", recipe="rica", settings=small)
 
 

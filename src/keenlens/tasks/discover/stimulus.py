@@ -19,8 +19,8 @@ from keenlens.training.networks import load_trunk
 
 _STEPS, _STEP_LENGTH = 60, 0.35
 # Through a pretrained network, plain ascent finds noise that means nothing to a person. So it paints at a
-# third of the size, and the picture is shaken by up to this many pixels at each step.
-_COARSENESS, _SHAKE = 3, 7
+# third of the size in muted colours, and the picture is shaken by up to this many pixels at each step.
+_COARSENESS, _CHROMA, _SHAKE = 3, 0.3, 7
 
 
 def optimal_stimulus(model: ModelFile, neuron: int) -> np.ndarray:
@@ -68,7 +68,8 @@ def _strength(values: Tensor) -> Tensor:
 
 
 def _enlarge(coarse: Tensor) -> Tensor:
-    return functional.interpolate(coarse, LOOK.side, mode="bicubic")
+    grey = coarse.mean(1, keepdim=True)
+    return functional.interpolate(grey.lerp(coarse, _CHROMA), LOOK.side, mode="bilinear")
 
 
 def _shake(pixels: Tensor) -> Tensor:
