@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Comparison,
         Concept,
         Discovery,
+        Drawing,
         Evaluation,
         Finding,
         Placement,
@@ -48,11 +49,11 @@ _HOMES = {
 }
 
 __all__ = [
-    "Audit", "Comparison", "Concept", "DataError", "Discovery", "Evaluation", "Fetched", "Finding", "KeenlensError",
-    "Model", "ModelError", "OutputError", "PictureError", "Placement", "Placements", "Prediction", "Predictions",
-    "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score", "Sweep", "Synthesised", "TrainingError",
-    "UsageError", "__version__", "check", "compare", "demo", "discover", "evaluate", "fetch", "find_lr", "load",
-    "predict", "review", "synth", "torch_dataset", "train",
+    "Audit", "Comparison", "Concept", "DataError", "Discovery", "Drawing", "Evaluation", "Fetched", "Finding",
+    "KeenlensError", "Model", "ModelError", "OutputError", "PictureError", "Placement", "Placements", "Prediction",
+    "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score", "Sweep", "Synthesised",
+    "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "discover", "evaluate", "fetch",
+    "find_lr", "load", "predict", "review", "synth", "torch_dataset", "train",
 ]  # fmt: skip
 
 

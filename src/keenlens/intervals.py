@@ -68,3 +68,10 @@ def paired_mean(gains: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
     leads, random = np.bincount(np.unique(groups, return_inverse=True)[1], gains), np.random.default_rng(0)
     totals = np.array([leads @ random.choice((-1, 1), len(leads)) for _ in range(_FLIPS)])
     return float(gains.mean()), float((1 + (np.abs(totals) >= abs(leads.sum()) - 1e-12).sum()) / (1 + _FLIPS))
+
+
+def correlation_with_interval(first: np.ndarray, second: np.ndarray, groups: np.ndarray) -> Score:
+    """Pearson's, with Fisher's 95% interval for as many rows as there are groups. It is 0 if either never varies."""
+    value = float(np.corrcoef(first, second)[0, 1]) if min(first.std(), second.std()) > 1e-9 else 0.0
+    centre, reach = np.arctanh(np.clip(value, -0.999, 0.999)), _Z / max(len(set(groups)) - 3, 0.1) ** 0.5
+    return Score(value, min(float(np.tanh(centre - reach)), value), max(float(np.tanh(centre + reach)), value))

@@ -77,7 +77,9 @@ def review(
             return Reviewed((desk := serve("discover", run)).labelled, desk.table, (str(run),))
     origin = Origin.from_dict(metrics["origin"]) if run else Origin(Path(data), None, group_by)
     task = task or (open_model(Path(model)).metadata.task if model and not run else None)
-    task = metrics.get("task", "classify") if run else infer_task(origin.data, task)
+    inferred = metrics.get("task", "classify") if run else infer_task(origin.data, task)
+    # Voices need no labels, so unlabelled videos are here to have points placed on them.
+    task = "points" if inferred == "voice" and not (run or task) else inferred
     if model and task == "classify":
         raise UsageError("Only points and text are proposed by a model. Leave it out.")
     dataset = task_function(task, "read")(origin)

@@ -21,6 +21,7 @@ _MODEL_KINDS = {
     "classify": "classifier",
     "points": "keypoint model",
     "text": "text reader",
+    "voice": "voice model",
     "discover": "set of concepts",
 }
 _TASKS_OF_OPTION = {"copy_to": ("classify", "discover"), "boxes": ("points",), "draw": ("points",), "layout": ("text",)}
@@ -47,6 +48,8 @@ class Model:
         A text reader also reads every page of a PDF or TIFF. It tells a page from a picture of one line, unless
         `layout` is "page" or "line".
 
+        A voice model takes recordings and videos: files, bytes, or arrays of samples at 16 kHz.
+
         An unreadable picture is listed in `inputs.skipped`. If none can be read, that is an error.
         """
         return self._answer(list_inputs(pictures), boxes=boxes, layout=layout)
@@ -66,7 +69,9 @@ class Model:
         result = task_function(self.task, "predict")(self._file, inputs, **self._require_task(**options))
         if result.inputs.skipped and not result.inputs.used:
             first = result.inputs.skipped[0]
-            raise DataError(f"{first.path}: {first.reason.rstrip('.')}. No input could be read as a picture.")
+            raise DataError(
+                f"{first.path}: {first.reason.rstrip('.')}. No input could be read as a {result.inputs.noun}."
+            )
         return result
 
     def evaluate(self, data: StrPath) -> Evaluation:
@@ -87,7 +92,7 @@ def evaluate(model: StrPath, data: StrPath) -> Evaluation:
 
 
 def predict(
-    model: StrPath,
+    model: StrPath | Model,
     pictures: Pictures,
     *,
     out: StrPath | None = None,
@@ -100,9 +105,10 @@ def predict(
     """See `Model.predict`. `out` is a .csv or .json file to write, and `copy_to` gets one folder a label.
 
     `draw` is a folder for copies with a keypoint model's points drawn on, or the file for a single input. A text
-    reader's `out` may also be a .txt or ALTO .xml file, or a folder that gets both for each input.
+    reader's `out` may also be a .txt or ALTO .xml file, or a folder that gets both for each input. A voice
+    model's may be a .png or .jpg file, or a folder that gets a face for each input.
     """
-    opened, inputs = Model(model), list_inputs(pictures)
+    opened, inputs = model if isinstance(model, Model) else Model(model), list_inputs(pictures)
     if not inputs:
         raise DataError("The input holds no files. Give pictures, or a folder with pictures in it.")
     opened._require_task(copy_to=copy_to, draw=draw, boxes=boxes, layout=layout)
@@ -115,6 +121,10 @@ def predict(
         read = opened._answer(inputs, layout=layout)
         assert isinstance(read, Readings)
         return replace(read, files=transcripts.write(read))
+    if opened.task == "voice" and out is not None:
+        from keenlens.api.drawing import Faces
+
+        return Faces(inputs, Path(out), overwrite=overwrite).write(opened._answer(inputs))
     check_outputs(out, overwrite)
     if opened.task == "points":
         from keenlens.api.placing import Outputs

@@ -18,6 +18,7 @@ _OWN_BEGINNINGS = (
     b"path,unsure,left,",
     b"scorer,keenlens,",
     b"path,text,confidence,page",
+    b"path,drawn,seconds",
 )
 _UNSURE, _NO_LABEL = "unsure", "no label"
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from keenlens.api.discovery import on_discovered_features
 from keenlens.datasets import GroupBy, Origin
-from keenlens.errors import TrainingError
+from keenlens.errors import TrainingError, UsageError
 from keenlens.media.folder_names import name_folders
 from keenlens.model.run_folder import METRICS_NAME, begin_writing, claim_run_folder, finish_run, read_run
 from keenlens.progress import log
@@ -31,6 +31,7 @@ def train(
     test: StrPath | None = None,
     task: str | None = None,
     points: str | int | Sequence[str | int] | None = None,
+    landmarks: StrPath | None = None,
     group_by: GroupBy | None = None,
     recall: float | None = None,
     positive: str | None = None,
@@ -42,13 +43,13 @@ def train(
     seed: int = 0,
     overwrite: bool = False,
 ) -> Run:
-    """Train on `data`, a folder or a file of labels, from which the `task` is inferred: classify, points or text.
+    """Train on `data`, a folder or a file of labels, whose `task` is inferred: classify, points, text or voice.
 
     The run goes to `out`, or to a new folder under `runs/`. It is scored on `test`, else on the data's own test
     or validation split, else on pictures that it holds out. `group_by` names the folders whose pictures stay on
     one side of every split: "subfolder" for CLASS/GROUP/ and "parent" for GROUP/CLASS/. `recall` sets a threshold
     that finds that share of the class `positive`, by default the rarest. `points` are the ones to learn, by name or
-    number; by default all.
+    number; by default all. `landmarks` is a keypoint model that aligns a voice model's faces.
 
     `minutes` is a budget to spend where it helps. `recipe` trains a network instead, with `settings` overriding
     its own; a list of values makes a `Sweep`. `network` is a PyTorch module to train a copy of, from normalised
@@ -60,6 +61,7 @@ def train(
         recall=recall,
         positive=positive,
         points=tuple(str(points).split(",") if isinstance(points, str | int) else points or ()),
+        landmarks=None if landmarks is None else Path(landmarks),
         minutes=minutes,
         recipe=recipe,
         network=network,
@@ -67,6 +69,8 @@ def train(
     )
     combinations = sweep(settings or {})
     task = infer_task(origin.data, task)
+    if landmarks is not None and task != "voice":
+        raise UsageError("Landmarks align the faces of a voice model. Leave them out.")
     for combination in combinations:
         task_function(task, "recipes")().override(combination)
 
@@ -104,7 +108,7 @@ def _sweep_into(
             folder / folders[name],
             replace(options, settings=combination, swept=True, started=time.monotonic()),
         )
-        request = repr((origin, replace(own, started=0), *own.points))
+        request = repr((origin, replace(own, started=0), *own.points, *filter(None, [own.landmarks])))
         if (
             not overwrite
             and (place / METRICS_NAME).exists()

@@ -39,7 +39,7 @@ def _describe_audit(audit: "Audit") -> Iterator[str]:
     yield from (f"Note: {note}" for note in audit.notes)
     yield audit.verdict
     yield f"Report: {audit.report}"
-    if audit.findings:
+    if audit.findings and audit.fixable:
         yield f"Next:   {command_line(['review', audit.folder])}"
 
 

@@ -14,6 +14,9 @@ from keenlens.wording import count, percent
 if TYPE_CHECKING:
     from keenlens.results import Evaluation, Placements, Predictions, Readings
 
+# A terminal cannot show a drawn face, so it is always written.
+_FACES_FOLDER = "runs/faces"
+
 
 def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
     options = click.get_current_context().params
@@ -22,6 +25,11 @@ def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
         return
     if isinstance(result, keenlens.Readings):
         yield from _describe_readings(result, options["out"])
+        return
+    if result.predictions and isinstance(result[0], keenlens.Drawing):
+        yield from (f"{entry.path}\t{entry.drawn}" for entry in result)
+        yield from describe_skipped(result.inputs)
+        yield "A drawn face is synthetic. It is typical of the voice, and does not show who is speaking."
         return
     written = [path for path in (options["out"], options["copy_to"]) if path]
     if written:
@@ -72,7 +80,11 @@ def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
 @command(_describe_predictions)
 @click.argument("model")
 @click.argument("pictures", metavar="INPUT...", nargs=-1, required=True)
-@click.option("--out", metavar="FILE", help="Write a .csv or .json file; for text also .txt, ALTO .xml or a folder.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    help="Write .csv or .json; for text also .txt, ALTO .xml or a folder; for voices .png, .jpg or a folder.",
+)
 @click.option("--copy-to", metavar="DIR", help="Copy the pictures into one folder a label, and unsure ones apart.")
 @click.option("--box", metavar="L,T,R,B", multiple=True, help="Place points in this box.  [default: find the subjects]")
 @click.option("--boxes", metavar="LABELS", help="Take each picture's boxes from these labels.")
@@ -82,11 +94,14 @@ def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
 )
 @overwrite_option
 def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predictions[Any]":
-    """Run MODEL, a run folder or its model.onnx, on files and folders, with videos for points and PDFs for text."""
+    """Run MODEL, a run folder or its model.onnx, on files and folders: pictures, videos, PDFs or recordings."""
     if box and boxes:
         raise keenlens.UsageError("Give either --box or --boxes.")
     given: Any = [text.split(",") for text in box] or boxes
-    return keenlens.predict(boxes=given, **arguments)
+    model = keenlens.load(arguments.pop("model"))
+    if model.task == "voice":
+        arguments["out"] = arguments["out"] or _FACES_FOLDER
+    return keenlens.predict(model, boxes=given, **arguments)
 
 
 def _describe_scores(evaluation: "Evaluation") -> Iterator[str]:

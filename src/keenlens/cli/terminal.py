@@ -24,7 +24,9 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what 
 run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
 test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
 seed_option = click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
-task_option = click.option("--task", metavar="NAME", help="classify, points or text.  [default: as the labels are]")
+task_option = click.option(
+    "--task", metavar="NAME", help="classify, points, text or voice.  [default: as the labels are]"
+)
 group_option = click.option(
     "--group-by",
     type=click.Choice(["subfolder", "parent"]),
@@ -51,7 +53,8 @@ def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--recipe",
             metavar="NAME",
-            help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18; for text, digit-lstm.",
+            help="finetune or resnet; for points, nose-cnn, face-cnn or resnet18; for text, digit-lstm; "
+            "for voices, speech2face.",
         ),
         settings_option("Override a recipe's setting. In train, values separated by commas make a sweep."),
         click.option("--from", "from_run", metavar="RUN", help="Start from an earlier run."),
@@ -107,7 +110,7 @@ def describe_comparison(comparison: "Comparison") -> Iterator[str]:
 
 def describe_skipped(inputs: "Inputs") -> Iterator[str]:
     if inputs.skipped:
-        yield f"Used {count(inputs.used, 'picture')} and skipped {len(inputs.skipped):,}:"
+        yield f"Used {count(inputs.used, inputs.noun)} and skipped {len(inputs.skipped):,}:"
         yield from (f"  {entry.path}: {entry.reason}" for entry in inputs.skipped[:_MOST_SKIPPED])
     if len(inputs.skipped) > _MOST_SKIPPED:
         yield f"  and {len(inputs.skipped) - _MOST_SKIPPED:,} more, which --json lists."

@@ -33,7 +33,7 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
         finding for finding in run.details["findings"] if finding["kind"] not in ("imbalance", "unreadable")
     ]:
         yield f"Review: {command_line(['review', run.folder])}  ({count(len(findings), 'finding')})"
-    yield f"Next:   {command_line(['predict', run.folder, pictures])}"
+    yield f"Next:   {command_line(['predict', run.folder, 'RECORDING' if run.task == 'voice' else pictures])}"
 
 
 @command(_describe_run)
@@ -45,10 +45,13 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 @click.option("--recall", type=float, metavar="SHARE", help="Find this share of one class, such as 0.95.")
 @click.option("--positive", metavar="CLASS", help="The class that --recall is for.  [default: the rarest]")
 @click.option("--points", metavar="NAMES", help="Learn only these, such as nose or 36-47,30.  [default: all]")
+@click.option(
+    "--landmarks", metavar="MODEL", help="For voices: align faces by this keypoint model.  [default: MediaPipe]"
+)
 @recipe_options
 @overwrite_option
 def train(**arguments: Any) -> "Run":
-    """Train a model on DATA: one folder a class, a table of paths and labels, point labels or transcriptions."""
+    """Train a model on DATA: class folders, a table of labels, point labels, transcriptions or talking videos."""
     return keenlens.train(**arguments)
 
 

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +40,11 @@ class Cache:
                 self._abandon(error)
                 return None
         return found[0] if found and isinstance(found[0], bytes) and _checksum(key, found[0]) == found[1] else None
+
+    def remember(self, key: str, compute: Callable[[], bytes]) -> bytes:
+        if (value := self.get(key)) is None:
+            self.put({key: (value := compute())})
+        return value
 
     def put(self, entries: Mapping[str, bytes]) -> None:
         with self._lock:

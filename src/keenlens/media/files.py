@@ -20,6 +20,9 @@ CONCEPT_LABELS = "labels.csv"
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
 _PICTURE_NAME = re.compile(r"\.(jpe?g|png|webp|tiff?|bmp|gif|hei[cf]|avif|p[bgp]m|mpo)$", re.IGNORECASE)
 _VIDEO_NAME = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|mpe?g|wmv|mts|m2ts|ogv|flv|3gp)$", re.IGNORECASE)
+_SOUND_NAME = re.compile(
+    r"\.(wav|w64|mp3|flac|og[ag]|opus|m4a|aac|aiff?|au|caf|amr|ac3|wv|wma|weba|mka)$", re.IGNORECASE
+)
 
 
 def is_picture(name: StrPath) -> bool:
@@ -30,6 +33,11 @@ def is_picture(name: StrPath) -> bool:
 def is_video(name: StrPath) -> bool:
     """By the suffix alone."""
     return bool(_VIDEO_NAME.search(os.fspath(name)))
+
+
+def is_sound(name: StrPath) -> bool:
+    """By the suffix alone."""
+    return bool(_SOUND_NAME.search(os.fspath(name)))
 
 
 def require_path(path: Path) -> None:
@@ -75,6 +83,17 @@ def walk_files(folder: Path) -> Iterator[Path]:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """Of a file of any size."""
+    try:
+        if not path.is_file():
+            raise PictureError("not a regular file")
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise PictureError(f"cannot be read: {error.strerror}") from error
 
 
 def read_file(path: Path) -> bytes:

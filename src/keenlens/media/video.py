@@ -1,5 +1,6 @@
 """Videos to upright frames, and frames to a video."""
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -58,16 +59,20 @@ class Video:
 
     def sample(self, count: int, start: float = 0.0) -> Iterator[Frame]:
         """Up to `count` frames, evenly spread. The first is at the share `start` of the gap between two."""
-        gap, frames, index = (self.seconds or count) / count, self._decode(), 0
-        due, sought = start * gap, 0.0
-        while count and (frame := next(frames, None)) is not None:
-            time, index = index / self._rate if (stamped := self._time(frame)) is None else stamped, index + 1
-            if time >= due:
-                yield Frame(time, _upright(frame))
-                due, count = max(due + gap, time + 1e-6), count - 1
-            if count and due > sought and due - time > _SEEK_BEYOND and frame.time is not None:
-                self._container.seek(round((due + (self._start or 0)) * 1e6))
-                frames, sought = self._decode(), due
+        return self.at((start + place) * (self.seconds or count) / count for place in range(count))
+
+    def at(self, times: Iterable[float]) -> Iterator[Frame]:
+        """The first frame at or after each of the rising `times`, and none twice."""
+        frames, index, sought = self._decode(), 0, 0.0
+        for due in times:
+            while (frame := next(frames, None)) is not None:
+                time, index = index / self._rate if (stamped := self._time(frame)) is None else stamped, index + 1
+                if time >= due:
+                    yield Frame(time, _upright(frame))
+                    break
+                if due > sought and due - time > _SEEK_BEYOND and frame.time is not None:
+                    self._container.seek(round((due + (self._start or 0)) * 1e6))
+                    frames, sought = self._decode(), due
 
     def _time(self, frame: "av.VideoFrame") -> float | None:
         if self._start is None:
@@ -85,18 +90,23 @@ class Video:
 
 @contextmanager
 def open_video(path: Path) -> Iterator[Video]:
+    with open_container(path, _CONTAINERS, "video") as container:
+        yield Video(container)
+
+
+def open_container(source: Path | bytes, formats: str, noun: str) -> "av.container.InputContainer":
+    """Only FFmpeg's `formats` are tried."""
     if not find_spec("av"):
-        raise PictureError('video needs an extra. In the keenlens folder, run: pip install ".[video]"')
+        raise PictureError(f'a {noun} needs an extra. In the keenlens folder, run: pip install ".[video]"')
     import av
 
-    if not path.is_file():
+    if isinstance(source, Path) and not source.is_file():
         raise PictureError("not a regular file")
     try:
-        container = av.open(f"file:{path}", options={"format_whitelist": _CONTAINERS})
+        file = io.BytesIO(source) if isinstance(source, bytes) else f"file:{source}"
+        return av.open(file, "r", options={"format_whitelist": formats})
     except av.FFmpegError as error:
-        raise PictureError(f"not a readable video ({error.strerror})") from error
-    with container:
-        yield Video(container)
+        raise PictureError(f"not a readable {noun} ({error.strerror})") from error
 
 
 def write_video(path: Path, frames: Iterable[Frame]) -> None:

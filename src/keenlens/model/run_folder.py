@@ -23,6 +23,8 @@ WEIGHTS_NAME = "weights.safetensors"
 EXAMPLES_NAME = "examples.safetensors"
 CHECKPOINT_NAME = "checkpoint.safetensors"
 FINDER_NAME = "finder.onnx"
+FACE_NAME = "face.onnx"
+SAMPLES_NAME = "samples.jpg"
 _LOCK_NAME = ".lock"
 
 
@@ -59,7 +61,7 @@ def folder_of(run: Path) -> Path:
 
 def begin_writing(folder: Path) -> None:
     """Mark the run unfinished, so that an old `metrics.json` never stands beside a new model."""
-    for name in (METRICS_NAME, WEIGHTS_NAME, EXAMPLES_NAME, FINDER_NAME):
+    for name in (METRICS_NAME, WEIGHTS_NAME, EXAMPLES_NAME, FINDER_NAME, FACE_NAME, SAMPLES_NAME):
         (folder / name).unlink(missing_ok=True)
 
 

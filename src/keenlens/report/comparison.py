@@ -9,7 +9,7 @@ import numpy as np
 
 from keenlens.errors import DataError, UsageError
 from keenlens.intervals import paired_difference, paired_mean
-from keenlens.model.run_folder import folder_of, read_metrics, read_predictions
+from keenlens.model.run_folder import SAMPLES_NAME, folder_of, read_metrics, read_predictions
 from keenlens.report.charts import curves
 from keenlens.report.page import render
 from keenlens.results import Comparison, Difference, Score
@@ -39,7 +39,10 @@ def compare_runs(runs: Sequence[Path], folder: Path) -> Comparison:
         folder=folder,
     )
     histories = {name: stored["training"] for name, stored in metrics.items() if "training" in stored}
-    page = render("compare.html", folder, result=comparison, charts=curves(histories) if histories else [])
+    samples = {name: (run / SAMPLES_NAME).read_bytes() for name, run in named.items() if (run / SAMPLES_NAME).is_file()}
+    page = render(
+        "compare.html", folder, result=comparison, charts=curves(histories) if histories else [], samples=samples
+    )
     write_whole(comparison.report, page)
     return comparison
 

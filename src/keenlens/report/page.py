@@ -9,6 +9,7 @@ import jinja2
 from keenlens._version import __version__
 from keenlens.datasets.samples import SPLIT_NAMES
 from keenlens.report.pictures import data_uri, heat_map, png_uri
+from keenlens.results import Score
 from keenlens.storage import StrPath
 from keenlens.wording import command_line, count, percent
 
@@ -36,13 +37,14 @@ def render(template: str, source: Path, thumbnail: Callable[[Path], bytes] | Non
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     pages.filters.update(
-        thumbnail=lambda path: thumbnail and data_uri(thumbnail(Path(path)), "jpeg"),
-        jpeg=lambda content: data_uri(content, "jpeg"),
+        thumbnail=lambda path: thumbnail and data_uri(thumbnail(Path(path)), "image/jpeg"),
+        jpeg=lambda content: data_uri(content, "image/jpeg"),
         png=png_uri,
         heat_map=heat_map,
         short=short,
         percent=percent,
         counted=count,
+        score=lambda stored: Score(**stored),
         command_line=command_line,
     )
     place = source.resolve()

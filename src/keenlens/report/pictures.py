@@ -8,13 +8,13 @@ from PIL import Image
 
 
 def data_uri(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def png_uri(pixels: np.ndarray) -> str:
     content = io.BytesIO()
     Image.fromarray(pixels.astype(np.uint8)).save(content, "PNG")
-    return data_uri(content.getvalue(), "png")
+    return data_uri(content.getvalue(), "image/png")
 
 
 def heat_map(weights: np.ndarray) -> str:

@@ -4,6 +4,7 @@ from keenlens.results.cleaning import Audit, Finding, Reviewed, Synthesised
 from keenlens.results.discovering import Concept, Discovery
 from keenlens.results.experiments import Comparison, Difference, Rates, Sweep
 from keenlens.results.predicting import (
+    Drawing,
     Page,
     Placement,
     Placements,
@@ -16,7 +17,7 @@ from keenlens.results.predicting import (
 from keenlens.results.scoring import Evaluation, Inputs, Run, Score, Skipped
 
 __all__ = [
-    "Audit", "Comparison", "Concept", "Difference", "Discovery", "Evaluation", "Finding", "Inputs", "Page", "Placement",
-    "Placements", "Prediction", "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score",
-    "Skipped", "Sweep", "Synthesised",
+    "Audit", "Comparison", "Concept", "Difference", "Discovery", "Drawing", "Evaluation", "Finding", "Inputs", "Page",
+    "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed",
+    "Run", "Score", "Skipped", "Sweep", "Synthesised",
 ]  # fmt: skip

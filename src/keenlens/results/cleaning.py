@@ -36,18 +36,19 @@ def messages_by_picture(findings: Iterable[Finding]) -> dict[Path, str]:
 
 @dataclass(frozen=True)
 class Audit(Reported):
-    """What `check` found, most certain first."""
+    """What `check` found, most certain first. `fixable` tells whether `review` has a page for such data."""
 
     findings: Sequence[Finding]
     inputs: Inputs
     notes: tuple[str, ...]
     folder: Path
+    fixable: bool = True
 
     @property
     def verdict(self) -> str:
         kinds = Counter(finding.kind.replace("_", " ") for finding in self.findings)
         summary = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
-        found = f"{count(len(self.findings), 'finding')} in {count(self.inputs.used, 'picture')}"
+        found = f"{count(len(self.findings), 'finding')} in {count(self.inputs.used, self.inputs.noun)}"
         return f"{found}: {summary}." if summary else f"{found}."
 
     def __fspath__(self) -> str:

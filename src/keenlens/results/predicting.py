@@ -1,5 +1,6 @@
 """A model's answers."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from keenlens.results.scoring import Inputs
 
 if TYPE_CHECKING:
     import numpy as np
+    from PIL import Image
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,31 @@ class Page:
         return vars(self) | {"size": list(self.size), "lines": len(self.lines), "flags": list(self.flags)}
 
 
-Entry = TypeVar("Entry", Prediction, Placement, Reading)
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A synthetic face that is typical of the voice in `path`, from so many `seconds` of it.
+
+    `png` is marked as such, in its pixels and its metadata. `landmarks` are [K, 2], and `drawn` is its file, if any.
+    """
+
+    path: str
+    png: bytes = field(repr=False)
+    landmarks: "np.ndarray" = field(repr=False)
+    seconds: float
+    drawn: Path | None = None
+
+    @property
+    def image(self) -> "Image.Image":
+        from PIL import Image
+
+        return Image.open(io.BytesIO(self.png))
+
+    def to_dict(self) -> dict[str, Any]:
+        face = {"drawn": self.drawn and str(self.drawn), "landmarks": self.landmarks.astype(float).round(1).tolist()}
+        return {"path": self.path, "synthetic": True, "seconds": self.seconds, **face}
+
+
+Entry = TypeVar("Entry", Prediction, Placement, Reading, Drawing)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,11 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Every input is counted in `used` or listed in `skipped`."""
+    """Every input is counted in `used` or listed in `skipped`. `noun` is what to call one."""
 
     used: int
     skipped: tuple[Skipped, ...] = ()
+    noun: str = field(default="picture", repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"used": self.used, "skipped": [asdict(entry) for entry in self.skipped]}

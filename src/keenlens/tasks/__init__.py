@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from keenlens.errors import UsageError
 
-LABELLED_TASKS = ("classify", "points", "text")
+LABELLED_TASKS = ("classify", "points", "text", "voice")
 TASKS = (*LABELLED_TASKS, "discover")
 
 
@@ -15,13 +16,16 @@ def task_function(task: str, verb: str) -> Callable[..., Any]:
     """The function `verb` of the module `tasks/TASK/VERB.py`."""
     if task not in TASKS:
         raise UsageError(f'The task "{task}" is unknown. This keenlens has: {", ".join(TASKS)}.')
-    return getattr(import_module(f"keenlens.tasks.{task}.{verb}"), verb)
+    if not find_spec(module := f"keenlens.tasks.{task}.{verb}"):
+        raise UsageError(f'The task "{task}" has no {verb}. Use train, evaluate or predict.')
+    return getattr(import_module(module), verb)
 
 
 def infer_task(data: Path, asked: str | None) -> str:
     """The task that was `asked` for, or else the one that the labels are for."""
     from keenlens.datasets.points import holds_points
     from keenlens.datasets.text import holds_text
+    from keenlens.datasets.voice import holds_voices
     from keenlens.media.files import walk_files
 
     if asked in TASKS and asked not in LABELLED_TASKS:
@@ -29,4 +33,5 @@ def infer_task(data: Path, asked: str | None) -> str:
     if asked:
         return asked
     files = list(walk_files(data)) if data.is_dir() else [data]
-    return "points" if holds_points(data, files) else "text" if holds_text(data, files) else "classify"
+    signs = {"points": holds_points, "voice": holds_voices, "text": holds_text}
+    return next((task for task, holds in signs.items() if holds(data, files)), "classify")

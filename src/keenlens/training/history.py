@@ -34,6 +34,11 @@ class History:
     resumed_from: int = 0
 
     @property
+    def kept_loss(self) -> float:
+        """The validation loss nearest to the weights that ship."""
+        return min(self.points, key=lambda point: abs(point.step - self.kept)).validation_loss
+
+    @property
     def notes(self) -> tuple[str, ...]:
         return ("Training was interrupted, so this is the best model so far.",) if self.interrupted else ()
 

@@ -33,6 +33,7 @@ class Options:
     settings: Mapping[str, object] = field(default_factory=dict)
     network: "nn.Module | None" = None
     from_run: Path | None = None
+    landmarks: Path | None = field(default=None, repr=False)
     swept: bool = field(default=False, repr=False)
     started: float = field(default_factory=time.monotonic)
 

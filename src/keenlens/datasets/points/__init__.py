@@ -21,7 +21,7 @@ _LEAST_LABELLED = 0.1
 
 
 def holds_points(source: Path, files: Sequence[Path]) -> bool:
-    """Whether `source`, which has these `files`, is labelled with points or is nothing but video."""
+    """Whether `source`, which has these `files`, is labelled with points."""
     if _project_of(source) != source:
         return True
     pictures = sum(map(is_picture, files))
@@ -29,7 +29,7 @@ def holds_points(source: Path, files: Sequence[Path]) -> bool:
         own = sum(path.suffix.lower() in kind.suffixes for path in files)
         if not kind.sidecar or own >= _LEAST_LABELLED * pictures:
             return True
-    return bool(journal.find_journals(source, KIND)) or (not pictures and any(map(is_video, files)))
+    return bool(journal.find_journals(source, KIND))
 
 
 def read_points(source: Path) -> PointSet:

@@ -15,7 +15,7 @@ from keenlens.media.thumbnails import open_thumbnail
 from keenlens.model.file import MODEL_NAME, Metadata, fingerprint, serialise_model
 from keenlens.model.graph import Graph
 from keenlens.model.run_folder import PREDICTIONS_NAME, begin_writing
-from keenlens.progress import map_on_cores
+from keenlens.progress import log, map_on_cores
 from keenlens.results import Concept, Discovery, Score
 from keenlens.storage import write_csv, write_whole
 from keenlens.tasks.discover import dictionary
@@ -42,6 +42,8 @@ def discover(files: Sequence[Path], frames_each: int, folder: Path, options: Opt
     atoms = None if recipe else choose_atoms(options)
     if recipe:
         require_torch()
+    elif options.minutes:
+        log.warning("The dictionary needs no more time than it takes, so --minutes has no effect without rica.")
     with Library() as library:
         pile = gather(files, frames_each, folder, library, None if recipe else dictionary.LOOK)
         library.commit()

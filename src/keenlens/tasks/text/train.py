@@ -58,7 +58,7 @@ def train(labels: LineSet, folder: Path, options: Options) -> Run:
         "labels": metadata.labels,
         "settings": fitted.recipe.describe() | {"fresh": lesson.press is not None} | options.describe(),
         "recipe": fitted.recipe.describe(),
-        "validation_loss": min(history.points, key=lambda point: abs(point.step - history.kept)).validation_loss,
+        "validation_loss": history.kept_loss,
         "training": history.describe(fitted.hardware),
         "findings": [asdict(finding) for finding in findings],
     }

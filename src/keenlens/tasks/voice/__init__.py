@@ -1,0 +1,1 @@
+"""Picturing a face from a voice."""
