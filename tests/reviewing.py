@@ -4,10 +4,18 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def reviewing(*arguments):
-    command = [sys.executable, "-m", "keenlens", "review", *map(str, arguments), "--no-browser"]
+def _listening(*arguments):
+    command = [sys.executable, "-m", "keenlens", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
-            yield next(line for line in process.stderr if line.startswith("Review at")).split()[2]
+            yield next(line for line in process.stderr if " at http://" in line).split()[2]
         finally:
             process.kill()
+
+
+def reviewing(*arguments):
+    return _listening("review", *arguments, "--no-browser")
+
+
+def serving(model):
+    return _listening("serve", model, "--port", 0)

@@ -40,3 +40,13 @@ def test_failure_has_its_status_and_a_message_without_a_traceback(arguments, sta
 def test_help_imports_nothing_heavy():
     code = "import keenlens.cli, sys; print({'numpy', 'PIL', 'onnx', 'aiohttp', 'rich'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
+
+
+def test_version_and_completion(monkeypatch):
+    assert cli("--version").stdout.startswith("keenlens, version ")
+    assert "_KEENLENS_COMPLETE=zsh_complete" in cli("completion", "zsh").stdout
+    monkeypatch.setenv("_KEENLENS_COMPLETE", "bash_complete")
+    for words, expected in (("keenlens pre", "plain,predict"), ("keenlens predict ru", "file,ru")):
+        monkeypatch.setenv("COMP_WORDS", words)
+        monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
+        assert python("-c", "from keenlens.cli import main; main(prog_name='keenlens')").stdout.split() == [expected]

@@ -11,13 +11,18 @@ if TYPE_CHECKING:
     from keenlens.api.demo import demo
     from keenlens.api.discovery import discover
     from keenlens.api.experiments import compare, find_lr, torch_dataset
+    from keenlens.api.housekeeping import cache
     from keenlens.api.prediction import Model, evaluate, load, predict
+    from keenlens.api.samples import read
+    from keenlens.api.serving import serve
     from keenlens.api.training import train
     from keenlens.downloads import Fetched, fetch
     from keenlens.results import (
         Audit,
+        CacheUse,
         Comparison,
         Concept,
+        Data,
         Discovery,
         Drawing,
         Evaluation,
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
         Reviewed,
         Run,
         Score,
+        Served,
         Sweep,
         Synthesised,
     )
@@ -43,17 +49,21 @@ _HOMES = {
     "api.demo": ("demo",),
     "api.discovery": ("discover",),
     "api.prediction": ("Model", "evaluate", "load", "predict"),
+    "api.housekeeping": ("cache",),
+    "api.samples": ("read",),
+    "api.serving": ("serve",),
     "api.training": ("train",),
     "downloads": ("Fetched", "fetch"),
     "api.experiments": ("compare", "find_lr", "torch_dataset"),
 }
 
 __all__ = [
-    "Audit", "Comparison", "Concept", "DataError", "Discovery", "Drawing", "Evaluation", "Fetched", "Finding",
-    "KeenlensError", "Model", "ModelError", "OutputError", "PictureError", "Placement", "Placements", "Prediction",
-    "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score", "Sweep", "Synthesised",
-    "TrainingError", "UsageError", "__version__", "check", "compare", "demo", "discover", "evaluate", "fetch",
-    "find_lr", "load", "predict", "review", "synth", "torch_dataset", "train",
+    "Audit", "CacheUse", "Comparison", "Concept", "Data", "DataError", "Discovery", "Drawing", "Evaluation", "Fetched",
+    "Finding", "KeenlensError", "Model", "ModelError", "OutputError", "PictureError", "Placement", "Placements",
+    "Prediction", "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed", "Run", "Score", "Served",
+    "Sweep", "Synthesised", "TrainingError", "UsageError", "__version__", "cache", "check", "compare", "demo",
+    "discover", "evaluate", "fetch", "find_lr", "load", "predict", "read", "review", "serve", "synth", "torch_dataset",
+    "train",
 ]  # fmt: skip
 
 

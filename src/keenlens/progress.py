@@ -5,14 +5,18 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count, islice
 from typing import TypeVar
 
 log = logging.getLogger("keenlens")
+_thread = threading.local()
+_NOTEBOOK_BLOCKS, _NOTEBOOK_SECONDS = 20, 0.3
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,9 +26,17 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def core_pool() -> ThreadPoolExecutor:
+    """One thread a core. As they keep every core busy, `map_on_cores` stays on the calling one there."""
+    return ThreadPoolExecutor(core_count(), "keenlens", initializer=lambda: setattr(_thread, "pooled", True))
+
+
 @contextmanager
 def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function to call with the amount done. Off a terminal, one line is logged instead."""
+    """Yield a function to call with the amount done. Outside terminals and notebooks, one line is logged."""
+    if "ipykernel" in sys.modules and getattr(sys.modules["IPython"].get_ipython(), "kernel", None):
+        yield from _notebook_bar(title, total)
+        return
     if not sys.stderr.isatty():
         log.info(title)
         yield lambda done: None
@@ -35,6 +47,26 @@ def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=total)
         yield lambda done: bar.update(task, completed=done)
+
+
+def _notebook_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Plain text that replaces itself, so it needs no widgets."""
+    handle = import_module("IPython.display").display({"text/plain": title}, raw=True, display_id=True)
+    started = shown = time.monotonic()
+
+    def show(done: float) -> None:
+        nonlocal shown
+        if done and (now := time.monotonic()) - shown > _NOTEBOOK_SECONDS:
+            share, shown = min(done / max(total, 1e-9), 1), now
+            bar, left = "█" * round(_NOTEBOOK_BLOCKS * share), (now - started) * (1 / share - 1)
+            handle.update(
+                {"text/plain": f"{title} {bar:░<{_NOTEBOOK_BLOCKS}} {share:.0%}, {left:.0f} s left"}, raw=True
+            )
+
+    try:
+        yield show
+    finally:
+        handle.update({"text/plain": f"{title}: {time.monotonic() - started:.1f} s"}, raw=True)
 
 
 @contextmanager
@@ -62,10 +94,10 @@ def map_on_cores(
     """`map` in order, on one thread a core. A stream, of about `total` items, is read only a little ahead."""
     threads = core_count()
     total, ahead = (len(items), 16 * threads) if isinstance(items, Sized) else (total or 2, 2 * threads)
-    if isinstance(items, Sized) and total <= 1:
+    if (isinstance(items, Sized) and total <= 1) or getattr(_thread, "pooled", False):
         yield from map(work, items)
         return
-    pool, waiting = ThreadPoolExecutor(threads), iter(items)
+    pool, waiting = core_pool(), iter(items)
     running: deque[Future[Result]] = deque()
     try:
         with progress_bar(title, total) as show:

@@ -6,7 +6,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -71,7 +71,15 @@ def lock_folder(folder: Path, lock_name: str, activity: str) -> Iterator[None]:
     except OSError as error:
         raise unwritable(folder, error) from error
     with lock:
+        _sweep(folder)
         yield
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the half-written files of a job that was killed."""
+    with suppress(OSError):
+        for partial in folder.glob(".keenlens-*.partial"):
+            partial.unlink()
 
 
 def unwritable(path: Path, error: OSError) -> OutputError:

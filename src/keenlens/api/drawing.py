@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from keenlens.api.sorting import check_outputs, distinct_stems
+from keenlens.api.sorting import check_outputs, distinct_stems, write_predictions
 from keenlens.errors import OutputError, UsageError
 from keenlens.model.inference import Input
 from keenlens.results import Drawing, Predictions
-from keenlens.storage import write_csv, write_json, write_whole
+from keenlens.storage import write_whole
 from keenlens.tasks.voice.marking import is_marked, marked_file
 
 _PICTURES = (".png", ".jpg", ".jpeg")
@@ -42,11 +42,6 @@ class Faces:
                 file, entry.png if file.suffix.lower() == ".png" else marked_file(np.array(entry.image), "JPEG")
             )
         result = replace(result, predictions=[replace(entry, drawn=self._files[entry.path]) for entry in result])
-        if self._table and self._table.suffix.lower() == ".json":
-            write_json(self._table, result.to_dict())
-        elif self._table:
-            write_csv(
-                self._table,
-                [("path", "drawn", "seconds"), *((one.path, str(one.drawn), one.seconds) for one in result)],
-            )
+        if self._table:
+            write_predictions(self._table, result)
         return result

@@ -4,16 +4,16 @@ import itertools
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from keenlens.errors import OutputError, UsageError
 from keenlens.media.files import read_file, save_picture
 from keenlens.media.folder_names import name_folders
-from keenlens.results import Prediction, Predictions, Response
+from keenlens.results import Prediction, Predictions
 from keenlens.storage import StrPath, write_csv, write_json
 
-_COLUMNS = ("path", "label", "confidence", "unsure", "labels")
 _OWN_BEGINNINGS = (
-    ",".join(_COLUMNS).encode(),
+    b"path,label,confidence,unsure,labels",
     b'{\n  "predictions"',
     b"path,unsure,left,",
     b"scorer,keenlens,",
@@ -39,24 +39,12 @@ def check_outputs(out: StrPath | None, overwrite: bool) -> None:
         raise OutputError(f"{path}: exists and does not hold predictions. Choose another name, or pass --overwrite.")
 
 
-def write_predictions(path: Path, result: Predictions[Prediction]) -> None:
+def write_predictions(path: Path, result: Predictions[Any]) -> None:
     if path.suffix.lower() == ".json":
         write_json(path, result.to_dict())
         return
-    kind = "activation" if isinstance(result[0], Response) else "p"
-    header = (*_COLUMNS, *(f"{kind}({label})" for label in result[0].probabilities))
-    rows = (
-        (
-            entry.path,
-            entry.label,
-            round(entry.confidence, 4),
-            entry.unsure,
-            ";".join(entry.labels),
-            *(round(value, 4) for value in getattr(entry, "activations", entry.probabilities).values()),
-        )
-        for entry in result
-    )
-    write_csv(path, itertools.chain([header], rows))
+    rows = ([round(cell, 4) if isinstance(cell, float) else cell for cell in row.values()] for row in result.rows())
+    write_csv(path, itertools.chain([list(result[0].to_row())], rows))
 
 
 def sort_pictures(result: Predictions[Prediction], destination: Path) -> None:

@@ -6,7 +6,7 @@ import sys
 import click
 
 from keenlens._version import __version__
-from keenlens.cli import cleaning, discovery, experiments, prediction, training
+from keenlens.cli import cleaning, discovery, experiments, housekeeping, prediction, training
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -18,6 +18,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for _module in (training, prediction, cleaning, experiments, discovery):
+for _module in (training, prediction, cleaning, experiments, discovery, housekeeping):
     for _command in _module.COMMANDS:
         main.add_command(_command)

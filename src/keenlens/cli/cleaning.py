@@ -7,6 +7,7 @@ import click
 
 import keenlens
 from keenlens.cli.terminal import (
+    PATH,
     command,
     describe_skipped,
     group_option,
@@ -57,8 +58,8 @@ def _describe_synthesised(made: "Synthesised") -> Iterator[str]:
 
 
 @command(_describe_fetched)
-@click.argument("lists", metavar="LIST...", nargs=-1, required=True)
-@click.option("--out", metavar="DIR", required=True, help="Gets one folder a class. A second run resumes.")
+@click.argument("lists", metavar="LIST...", nargs=-1, required=True, type=PATH)
+@click.option("--out", metavar="DIR", type=PATH, required=True, help="Gets one folder a class. A second run resumes.")
 @click.option("--allow-private", is_flag=True, help="Also download from this machine and private networks.")
 @click.option("--timeout", default=Limits.timeout, show_default=True, help="Seconds for one whole download.")
 @click.option("--max-megabytes", default=Limits.max_megabytes, show_default=True, help="The largest picture.")
@@ -70,7 +71,7 @@ def fetch(**arguments: Any) -> Fetched:
 
 
 @command(_describe_audit)
-@click.argument("data")
+@click.argument("data", type=PATH)
 @run_option
 @test_option
 @task_option
@@ -82,9 +83,9 @@ def check(**arguments: Any) -> "Audit":
 
 
 @command(_describe_review)
-@click.argument("data", metavar="DATA|RUN")
+@click.argument("data", metavar="DATA|RUN", type=PATH)
 @task_option
-@click.option("--model", metavar="RUN", help="A model that proposes points or text.  [default: RUN's own]")
+@click.option("--model", metavar="RUN", type=PATH, help="A model that proposes points or text.  [default: RUN's own]")
 @group_option
 @click.option("--port", default=0, type=click.IntRange(0, 65535), metavar="N", help="[default: any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
@@ -94,12 +95,14 @@ def review(**arguments: Any) -> "Reviewed":
 
 
 @command(_describe_synthesised)
-@click.argument("source", metavar="GLYPHS|FONTS")
-@click.option("--out", metavar="DIR", required=True, help="Gets train/, val/ and test/, each with labels.csv.")
+@click.argument("source", metavar="GLYPHS|FONTS", type=PATH)
+@click.option(
+    "--out", metavar="DIR", type=PATH, required=True, help="Gets train/, val/ and test/, each with labels.csv."
+)
 @click.option("--count", default=1000, show_default=True, help="Training lines. train draws fresh ones besides.")
 @click.option("--test-count", type=int, help="Lines from the test glyphs.  [default: as many, up to 1000]")
 @click.option("--length", metavar="N|LEAST-MOST", help="Characters or words a line.  [default: 9 characters or 1 word]")
-@click.option("--words", metavar="FILE", help="Print rows of this list, not random characters.")
+@click.option("--words", metavar="FILE", type=PATH, help="Print rows of this list, not random characters.")
 @click.option("--alphabet", default="", metavar="TEXT", help="[default: every glyph; for fonts, 0-9, a-z and A-Z]")
 @click.option("--height", type=int, metavar="PX", help="[default: the glyphs' own; for fonts, 48]")
 @click.option("--blur", default=0.0, metavar="PX", help="Blur by a random Gaussian of up to this deviation.")

@@ -7,6 +7,7 @@ import click
 
 import keenlens
 from keenlens.cli.terminal import (
+    PATH,
     command,
     describe_evaluation,
     overwrite_option,
@@ -27,7 +28,7 @@ def _describe_discovery(found: "Discovery") -> Iterator[str]:
 
 
 @command(_describe_discovery)
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @run_option
 @click.option("--frames", default=1, show_default=True, help="Frames to sample from each video.")
 @click.option("--recipe", metavar="NAME", help="dictionary, on pretrained features, or rica.  [default: dictionary]")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, describe_comparison, overwrite_option, recipe_options, run_option
+from keenlens.cli.terminal import PATH, command, describe_comparison, overwrite_option, recipe_options, run_option
 from keenlens.wording import command_line
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def _describe_rates(rates: "Rates") -> Iterator[str]:
 
 
 @command(_describe_rates)
-@click.argument("data")
+@click.argument("data", type=PATH)
 @run_option
 @recipe_options
 @overwrite_option
@@ -30,7 +30,7 @@ def find_lr(**arguments: Any) -> "Rates":
 
 
 @command(describe_comparison)
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 @run_option
 @overwrite_option
 def compare(**arguments: Any) -> "Comparison":

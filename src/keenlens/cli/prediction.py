@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import keenlens
-from keenlens.cli.terminal import command, describe_evaluation, describe_skipped, overwrite_option, say
+from keenlens.cli.terminal import PATH, command, describe_evaluation, describe_skipped, overwrite_option, say
 from keenlens.storage import format_csv
 from keenlens.wording import count, percent
 
 if TYPE_CHECKING:
-    from keenlens.results import Evaluation, Placements, Predictions, Readings
+    from keenlens.results import Evaluation, Placements, Predictions, Readings, Served
 
 # A terminal cannot show a drawn face, so it is always written.
 _FACES_FOLDER = "runs/faces"
@@ -78,17 +78,22 @@ def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
 
 
 @command(_describe_predictions)
-@click.argument("model")
-@click.argument("pictures", metavar="INPUT...", nargs=-1, required=True)
+@click.argument("model", type=PATH)
+@click.argument("pictures", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option(
     "--out",
     metavar="FILE",
+    type=PATH,
     help="Write .csv or .json; for text also .txt, ALTO .xml or a folder; for voices .png, .jpg or a folder.",
 )
-@click.option("--copy-to", metavar="DIR", help="Copy the pictures into one folder a label, and unsure ones apart.")
+@click.option(
+    "--copy-to", metavar="DIR", type=PATH, help="Copy the pictures into one folder a label, and unsure ones apart."
+)
 @click.option("--box", metavar="L,T,R,B", multiple=True, help="Place points in this box.  [default: find the subjects]")
-@click.option("--boxes", metavar="LABELS", help="Take each picture's boxes from these labels.")
-@click.option("--draw", metavar="DIR|FILE", help="Write copies of the pictures and videos with the points drawn.")
+@click.option("--boxes", metavar="LABELS", type=PATH, help="Take each picture's boxes from these labels.")
+@click.option(
+    "--draw", metavar="DIR|FILE", type=PATH, help="Write copies of the pictures and videos with the points drawn."
+)
 @click.option(
     "--layout", type=click.Choice(["line", "page"]), help="What each picture of text is.  [default: as it looks]"
 )
@@ -111,11 +116,24 @@ def _describe_scores(evaluation: "Evaluation") -> Iterator[str]:
 
 
 @command(_describe_scores)
-@click.argument("model")
-@click.argument("data")
+@click.argument("model", type=PATH)
+@click.argument("data", type=PATH)
 def evaluate(**arguments: Any) -> "Evaluation":
     """Score MODEL on the labelled pictures in DATA, or discovered neurons on one concept beside distractors/."""
     return keenlens.evaluate(**arguments)
 
 
-COMMANDS = (predict, evaluate)
+@command(lambda served: [f"Answered {count(served.answered, 'request')}."])
+@click.argument("model", type=PATH)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in, with no password."
+)
+@click.option(
+    "--port", default=8000, type=click.IntRange(0, 65535), metavar="N", help="0 is any free one.  [default: 8000]"
+)
+def serve(**arguments: Any) -> "Served":
+    """Put MODEL behind HTTP, with a page to try it on."""
+    return keenlens.serve(**arguments)
+
+
+COMMANDS = (predict, evaluate, serve)

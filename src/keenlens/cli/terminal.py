@@ -20,9 +20,14 @@ _MOST_SKIPPED = 5
 _MOST_SETTINGS = 4
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
+# Only so that a shell completes file names. Each job checks its own paths.
+PATH = click.Path(readable=False)
+
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out already holds.")
-run_option = click.option("--out", metavar="RUN", help="The folder to write.  [default: a new one under runs/]")
-test_option = click.option("--test", metavar="DATA", help="Held-out pictures, if DATA has no test split.")
+run_option = click.option(
+    "--out", metavar="RUN", type=PATH, help="The folder to write.  [default: a new one under runs/]"
+)
+test_option = click.option("--test", metavar="DATA", type=PATH, help="Held-out pictures, if DATA has no test split.")
 seed_option = click.option("--seed", default=0, show_default=True, help="Seeds every random choice.")
 task_option = click.option(
     "--task", metavar="NAME", help="classify, points, text or voice.  [default: as the labels are]"
@@ -57,7 +62,7 @@ def recipe_options(job: Callable[..., Any]) -> Callable[..., Any]:
             "for voices, speech2face.",
         ),
         settings_option("Override a recipe's setting. In train, values separated by commas make a sweep."),
-        click.option("--from", "from_run", metavar="RUN", help="Start from an earlier run."),
+        click.option("--from", "from_run", metavar="RUN", type=PATH, help="Start from an earlier run."),
         seed_option,
     )
     return functools.reduce(lambda decorated, option: option(decorated), reversed(options), job)

@@ -7,6 +7,7 @@ import click
 
 import keenlens
 from keenlens.cli.terminal import (
+    PATH,
     command,
     describe_comparison,
     describe_evaluation,
@@ -37,7 +38,7 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 
 
 @command(_describe_run)
-@click.argument("data")
+@click.argument("data", type=PATH)
 @run_option
 @test_option
 @click.option("--minutes", type=float, metavar="M", help="Spend up to this long on a better model.")
@@ -46,7 +47,10 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 @click.option("--positive", metavar="CLASS", help="The class that --recall is for.  [default: the rarest]")
 @click.option("--points", metavar="NAMES", help="Learn only these, such as nose or 36-47,30.  [default: all]")
 @click.option(
-    "--landmarks", metavar="MODEL", help="For voices: align faces by this keypoint model.  [default: MediaPipe]"
+    "--landmarks",
+    metavar="MODEL",
+    type=PATH,
+    help="For voices: align faces by this keypoint model.  [default: MediaPipe]",
 )
 @recipe_options
 @overwrite_option

@@ -9,7 +9,6 @@ from typing import Any
 
 from keenlens.datasets import journal
 from keenlens.datasets.samples import Action, Correction, Dataset, Sample, label_key
-from keenlens.wording import count
 
 _KIND = "corrections"
 _OUTCOMES = {"drop": "dropped", "label": "labelled", "confirm": "confirmed from proposals", "keep": "kept"}
@@ -57,7 +56,7 @@ def apply_corrections(dataset: Dataset) -> Dataset:
     samples, outdated = [], 0
     for sample in dataset.samples:
         if (entry := latest.get(os.path.abspath(sample.path))) and entry.action:  # noqa: PTH100
-            same_file = sample.path.exists() and entry.size == sample.path.stat().st_size
+            same_file = journal.same_file(sample.path, entry.size)
             if same_file and _keys(entry.was) == _keys(sample.labels):
                 sample = decide(sample, entry.action, entry.labels)
             elif same_file and entry.action == "drop":
@@ -66,9 +65,7 @@ def apply_corrections(dataset: Dataset) -> Dataset:
                 outdated += 1
         samples.append(sample)
     actions = Counter(str(sample.correction.action) for sample in samples if sample.correction)
-    notes = journal.summarise("Corrections", journals, actions, _OUTCOMES)
-    if outdated:
-        notes.append(f"{count(outdated, 'correction')} not applied, as the picture or its label has changed since.")
+    notes = journal.summarise("Corrections", journals, actions + Counter(lapsed=outdated), _OUTCOMES)
     return replace(dataset, samples=tuple(samples), notes=(*dataset.notes, *notes))
 
 

@@ -17,6 +17,8 @@ from keenlens.errors import DataError
 from keenlens.storage import unmark_formula
 
 MAX_TABLE_BYTES = 256 * 2**20
+# Readers search below each element, which takes quadratic time in a deep tree.
+_DEEPEST = 100
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,11 @@ def load_xml(path: Path) -> Element:
     """A file that declares entities is refused, since they can expand without end."""
     root = ElementTree.parse(path).getroot()
     assert root is not None
-    return root
+    level = [root]
+    for _ in range(_DEEPEST):
+        if not (level := [child for element in level for child in element]):
+            return root
+    raise ValueError(f"it is nested over {_DEEPEST} levels deep")
 
 
 def parse_rows(text: str, path: Path) -> list[Row]:

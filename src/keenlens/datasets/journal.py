@@ -12,6 +12,7 @@ from keenlens.datasets.samples import SPLIT_NAMES, Action
 from keenlens.errors import DataError
 from keenlens.media.files import digest, list_folder
 from keenlens.storage import check_format, data_folder, encode, unwritable
+from keenlens.wording import count
 
 JOURNAL_FORMAT = 1
 
@@ -83,10 +84,17 @@ def read_action(fields: dict[str, Any]) -> Action | None:
     return fields["action"]
 
 
+def same_file(path: Path, size: int) -> bool:
+    """Whether this may still be the picture that was decided on."""
+    return path.is_file() and path.stat().st_size == size
+
+
 def summarise(title: str, journals: Iterable[Path], actions: Counter[str], outcomes: dict[str, str]) -> list[str]:
-    """A note on the `actions` that were applied, in the words of `outcomes`, unless none was."""
+    """Notes on the `actions` that were applied, in the words of `outcomes`, and on those that "lapsed"."""
     summary = ", ".join(f"{actions[action]:,} {outcome}" for action, outcome in outcomes.items() if actions[action])
-    return [f"{title} applied from {', '.join(map(str, journals))}: {summary}."] if summary else []
+    notes = [f"{title} applied from {', '.join(map(str, journals))}: {summary}."] if summary else []
+    lapsed = f"{count(actions['lapsed'], 'correction')} not applied, as the picture or its label has changed since."
+    return [*notes, lapsed] if actions["lapsed"] else notes
 
 
 def _whole_lines(content: bytes) -> bytes:

@@ -34,6 +34,9 @@ class _InSplit(Protocol):
     @property
     def split(self) -> Split: ...
 
+    @property
+    def usable(self) -> bool: ...
+
 
 Record = TypeVar("Record", bound=_InSplit)
 
@@ -109,6 +112,13 @@ def hold_out(own: Iterable[Record], test: Iterable[Record], split: Split | None)
     paths = {resolve(one.path) for one in held_out}
     training = [replace(one, split="train") for one in own if resolve(one.path) not in paths]  # type: ignore[type-var]
     return (*training, *held_out)
+
+
+def only_split(records: Sequence[Record], split: Split | None) -> tuple[tuple[Record, ...], list[Skipped]]:
+    """The records to score, if that is one `split`, and the other usable ones as skipped."""
+    others = (getattr(one, "name", one.path) for one in records if one.usable and split not in (None, one.split))
+    wanted = tuple(one for one in records if not one.usable or split in (None, one.split))
+    return wanted, [Skipped(str(name), f"not in the {split} split") for name in others]
 
 
 def class_names(samples: Iterable[Sample]) -> list[str]:

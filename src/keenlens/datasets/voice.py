@@ -49,6 +49,11 @@ class Clip:
     traits: dict[str, str] = field(default_factory=dict)
 
     @property
+    def usable(self) -> bool:
+        """A clip needs no label."""
+        return True
+
+    @property
     def name(self) -> str:
         return f"{self.path}#t={self.start:g}" if self.start else str(self.path)
 

@@ -66,6 +66,14 @@ def open_pages(source: PictureSource, least_side: int, only: Collection[int | No
                 yield Leaf(number, partial(_fail, error))
 
 
+def count_pages(source: PictureSource) -> int:
+    """Of a file's bytes. Anything that is damaged counts as one, and fails when it is opened."""
+    if isinstance(source, bytes) and source.startswith((b"%PDF", *_TIFF_STARTS)):
+        with suppress(Exception):
+            return (_open_pdf if source.startswith(b"%PDF") else _open_tiff)(source)[0]
+    return 1
+
+
 def _fail(error: Exception) -> Picture:
     raise error if isinstance(error, PictureError) else PictureError(f"broken, truncated or locked: {error}")
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 import onnx
 from google.protobuf.message import DecodeError, Message
@@ -16,6 +16,14 @@ from keenlens.storage import check_format
 MODEL_FORMAT = 1
 MODEL_NAME = "model.onnx"
 MAX_MODEL_BYTES = 2**31
+# What prediction reads, by task.
+_OUTPUTS = {
+    "classify": {"best", "confidence", "probabilities", "unsure", "chosen"},
+    "points": {"points", "present"},
+    "text": {"confidence"},
+    "voice": {"face", "landmarks", "embedding"},
+    "discover": {"activations", "embedding"},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +79,9 @@ def open_model(path: Path, task: str | None = None) -> ModelFile:
         raise _damaged(path) from error
     if task not in (None, metadata.task):
         raise ModelError(f'{path}: is a model for the task "{metadata.task}". Give one for "{task}".')
-    return ModelFile(path, metadata, _start(path, model))
+    if not _OUTPUTS.get(metadata.task, set()) <= set((session := _start(path, model)).outputs):
+        raise _damaged(path)
+    return ModelFile(path, metadata, session)
 
 
 def open_graph(path: Path) -> Session:
@@ -91,10 +101,10 @@ def _parse(path: Path) -> onnx.ModelProto:
 
 
 def _start(path: Path, model: onnx.ModelProto) -> Session:
-    if any(tensor.external_data or tensor.data_location for tensor in _tensors(model)):
+    if any(map(_names_a_file, _parts(model))):
         raise ModelError(f"{path}: refers to other files, which a keenlens model never does. Do not use it.")
     try:
-        return Session(model)
+        return Session(model, path)
     except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
         raise ModelError(f"{_damaged(path)} ({error})") from error
 
@@ -111,15 +121,26 @@ def _read_metadata(path: Path, model: onnx.ModelProto) -> Metadata:
         for one in fields(Metadata)
         if one.name in stored
     }
-    return Metadata(**values)
+    kinds = {one.name: get_origin(one.type) or one.type for one in fields(Metadata)}
+    metadata = Metadata(**values)
+    if not all(isinstance(value, kinds[name]) for name, value in values.items()) or metadata.least_side < 1:  # type: ignore[arg-type]
+        raise ValueError("a field has the wrong type")
+    if not all(isinstance(text, str) for text in (*metadata.labels, *metadata.trained_on)):
+        raise ValueError("a label is no text")
+    return metadata
 
 
-def _tensors(message: Message) -> Iterator[onnx.TensorProto]:
-    """Every tensor at any depth: in attributes, subgraphs, functions and sparse initialisers alike."""
-    if isinstance(message, onnx.TensorProto):
-        yield message
-        return
-    for kind, value in message.ListFields():
+def _names_a_file(part: Message) -> bool:
+    """An EPContext node has ONNX Runtime load a compiled graph."""
+    if isinstance(part, onnx.TensorProto):
+        return bool(part.external_data or part.data_location)
+    return isinstance(part, onnx.NodeProto) and part.op_type == "EPContext"
+
+
+def _parts(message: Message) -> Iterator[Message]:
+    """Every node and tensor at any depth: in attributes, subgraphs, functions and sparse initialisers alike."""
+    yield message
+    for kind, value in () if isinstance(message, onnx.TensorProto) else message.ListFields():
         if kind.message_type is not None:
             for child in [value] if isinstance(value, Message) else value:
-                yield from _tensors(child)
+                yield from _parts(child)

@@ -5,6 +5,8 @@ import os
 import numpy as np
 import onnx
 
+from keenlens.errors import ModelError
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
@@ -14,9 +16,10 @@ onnxruntime.disable_telemetry_events()
 
 
 class Session:
-    """A graph that runs on the calling thread, and many threads may call it at once."""
+    """A graph that runs on the calling thread, and many threads may call it at once. `name` is for errors."""
 
-    def __init__(self, model: onnx.ModelProto) -> None:
+    def __init__(self, model: onnx.ModelProto, name: object = "The network") -> None:
+        self._name = name
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
@@ -26,8 +29,11 @@ class Session:
             model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [value.name for value in model.graph.input]
-        self._outputs = [output.name for output in model.graph.output]
+        self.outputs = [output.name for output in model.graph.output]
 
     def run(self, *values: np.ndarray) -> dict[str, np.ndarray]:
-        results = self._session.run(None, dict(zip(self._inputs, values, strict=True)))
-        return dict(zip(self._outputs, results, strict=True))
+        try:
+            results = self._session.run(None, dict(zip(self._inputs, values, strict=True)))
+        except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
+            raise ModelError(f"{self._name}: failed to run ({error}). Copy it again, or train again.") from error
+        return dict(zip(self.outputs, results, strict=True))

@@ -14,10 +14,12 @@ from keenlens.results.predicting import (
     Readings,
     Response,
 )
+from keenlens.results.running import CacheUse, Served
+from keenlens.results.samples import Data
 from keenlens.results.scoring import Evaluation, Inputs, Run, Score, Skipped
 
 __all__ = [
-    "Audit", "Comparison", "Concept", "Difference", "Discovery", "Drawing", "Evaluation", "Finding", "Inputs", "Page",
-    "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reading", "Readings", "Response", "Reviewed",
-    "Run", "Score", "Skipped", "Sweep", "Synthesised",
+    "Audit", "CacheUse", "Comparison", "Concept", "Data", "Difference", "Discovery", "Drawing", "Evaluation", "Finding",
+    "Inputs", "Page", "Placement", "Placements", "Prediction", "Predictions", "Rates", "Reading", "Readings",
+    "Response", "Reviewed", "Run", "Score", "Served", "Skipped", "Sweep", "Synthesised",
 ]  # fmt: skip

@@ -1,12 +1,13 @@
 """What making, checking and reviewing a data set give."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from keenlens.results.scoring import Inputs, Reported, Skipped
+from keenlens.results.tabular import Row, Tabular
 from keenlens.wording import count
 
 
@@ -35,7 +36,7 @@ def messages_by_picture(findings: Iterable[Finding]) -> dict[Path, str]:
 
 
 @dataclass(frozen=True)
-class Audit(Reported):
+class Audit(Reported, Tabular):
     """What `check` found, most certain first. `fixable` tells whether `review` has a page for such data."""
 
     findings: Sequence[Finding]
@@ -53,6 +54,9 @@ class Audit(Reported):
 
     def __fspath__(self) -> str:
         return str(self.folder)
+
+    def rows(self) -> Iterator[Row]:
+        return map(asdict, self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,10 +1,11 @@
 """What `discover` gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from keenlens.results.scoring import Run, Score
+from keenlens.results.tabular import Row
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Discovery(Run):
 
     concepts: Sequence[Concept] = field(repr=False)
     faces: Score | None
+
+    def rows(self) -> Iterator[Row]:
+        return map(asdict, self.concepts)
 
     def to_dict(self) -> dict[str, Any]:
         found = {"concepts": [asdict(one) for one in self.concepts], "faces": self.faces and asdict(self.faces)}

@@ -1,16 +1,17 @@
 """What the range test, comparisons and sweeps give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from keenlens.results.scoring import Reported, Run, Score
+from keenlens.results.tabular import Row, Tabular
 from keenlens.wording import count
 
 
 @dataclass(frozen=True)
-class Rates(Reported):
+class Rates(Reported, Tabular):
     """The suggested range, and the smoothed `losses` at each of the `rates`. `arguments` train with that range."""
 
     low: float
@@ -23,6 +24,9 @@ class Rates(Reported):
     @property
     def verdict(self) -> str:
         return f"Use rates from {self.low:g} for the first layers to {self.high:g} for the last."
+
+    def rows(self) -> Iterator[Row]:
+        return ({"rate": rate, "loss": loss} for rate, loss in zip(self.rates, self.losses, strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("low", "high", "rates", "losses")} | {"report": str(self.report)}
@@ -59,13 +63,17 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison(Reported):
+class Comparison(Reported, Tabular):
     """By the name of each run: its `scores`, and its values of the `settings` that differ."""
 
     scores: dict[str, dict[str, Score]]
     settings: dict[str, dict[str, Any]]
     differences: list[Difference]
     folder: Path
+
+    def rows(self) -> Iterator[Row]:
+        for name, scores in self.scores.items():
+            yield {"run": name, **{kind: score.value for kind, score in scores.items()}, **self.settings[name]}
 
     def to_dict(self) -> dict[str, Any]:
         runs = [

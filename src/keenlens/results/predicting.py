@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from keenlens.results.scoring import Inputs
+from keenlens.results.tabular import Row, Tabular
 
 if TYPE_CHECKING:
     import numpy as np
@@ -27,6 +28,13 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"labels": list(self.labels)}
 
+    def to_row(self) -> Row:
+        answer = {"path": self.path, "label": self.label, "confidence": self.confidence, "unsure": self.unsure}
+        return answer | {"labels": ";".join(self.labels)} | self._columns()
+
+    def _columns(self) -> Row:
+        return {f"p({label})": value for label, value in self.probabilities.items()}
+
 
 @dataclass(frozen=True)
 class Response(Prediction):
@@ -36,6 +44,9 @@ class Response(Prediction):
     """
 
     activations: dict[str, float]
+
+    def _columns(self) -> Row:
+        return {f"activation({label})": value for label, value in self.activations.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +68,12 @@ class Placement:
         given = {name: value for name, value in vars(self).items() if value is not None}
         return given | {"box": list(self.box), "points": self.points.astype(float).round(3).tolist()}
 
+    def to_row(self) -> Row:
+        given = {
+            name: value for name, value in vars(self).items() if value is not None and name not in ("box", "points")
+        }
+        return given | dict(zip(("left", "top", "right", "bottom"), self.box, strict=True))
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -75,6 +92,9 @@ class Reading:
     def to_dict(self) -> dict[str, Any]:
         given = {name: value for name, value in vars(self).items() if value is not None}
         return given | ({"outline": list(map(list, self.outline))} if self.outline else {})
+
+    def to_row(self) -> Row:
+        return self.to_dict()
 
 
 @dataclass(frozen=True)
@@ -114,12 +134,15 @@ class Drawing:
         face = {"drawn": self.drawn and str(self.drawn), "landmarks": self.landmarks.astype(float).round(1).tolist()}
         return {"path": self.path, "synthetic": True, "seconds": self.seconds, **face}
 
+    def to_row(self) -> Row:
+        return {"path": self.path, "drawn": self.drawn and str(self.drawn), "seconds": self.seconds}
+
 
 Entry = TypeVar("Entry", Prediction, Placement, Reading, Drawing)
 
 
 @dataclass(frozen=True)
-class Predictions(Generic[Entry]):
+class Predictions(Tabular, Generic[Entry]):
     """The answers for the readable inputs, in order. It can be indexed and iterated."""
 
     predictions: Sequence[Entry]
@@ -133,6 +156,9 @@ class Predictions(Generic[Entry]):
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self.predictions)
+
+    def rows(self) -> Iterator[Row]:
+        return (entry.to_row() for entry in self.predictions)
 
     def to_dict(self) -> dict[str, Any]:
         return {"predictions": [entry.to_dict() for entry in self.predictions], "inputs": self.inputs.to_dict()}
@@ -149,6 +175,10 @@ class Placements(Predictions[Placement]):
     pictures: Sequence[str] = field(repr=False)
     videos: dict[str, list[float]] = field(repr=False)
     tables: Sequence[Path] = ()
+
+    def rows(self) -> Iterator[Row]:
+        columns = [f"{name}_{kind}" for name in self.names for kind in ("x", "y", "confidence")]
+        return (one.to_row() | dict(zip(columns, one.points.ravel().tolist(), strict=True)) for one in self.predictions)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"names": list(self.names)}

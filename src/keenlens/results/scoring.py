@@ -1,9 +1,11 @@
 """Scores, and the runs that earn them."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from keenlens.results.tabular import Row, Tabular
 from keenlens.wording import percent
 
 
@@ -52,7 +54,7 @@ class Score:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation:
+class Evaluation(Tabular):
     """`scores` is empty when the data allows no honest split; `verdict` then says why."""
 
     task: str
@@ -61,6 +63,9 @@ class Evaluation:
     inputs: Inputs
     notes: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def rows(self) -> Iterator[Row]:
+        return ({"score": name, **asdict(score)} for name, score in self.scores.items())
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from keenlens.errors import UsageError
+from keenlens.errors import KeenlensError, UsageError
 
 LABELLED_TASKS = ("classify", "points", "text", "voice")
 TASKS = (*LABELLED_TASKS, "discover")
@@ -18,6 +18,8 @@ def task_function(task: str, verb: str) -> Callable[..., Any]:
         raise UsageError(f'The task "{task}" is unknown. This keenlens has: {", ".join(TASKS)}.')
     if not find_spec(module := f"keenlens.tasks.{task}.{verb}"):
         raise UsageError(f'The task "{task}" has no {verb}. Use train, evaluate or predict.')
+    if task == "voice" and verb not in ("read", "predict") and not all(map(find_spec, ("av", "cv2", "scipy"))):
+        raise KeenlensError('Learning from voices needs an extra. In the keenlens folder, run: pip install ".[voice]"')
     return getattr(import_module(module), verb)
 
 

@@ -1,18 +1,16 @@
 """What every review page has: its own files, steps that it posts, and a Finish button."""
 
 import asyncio
+import secrets
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 
 from keenlens.errors import UsageError
-from keenlens.web.local import serve_locally
+from keenlens.web.local import add_page, guarded_site, listen, run_site
 
-_STATIC = Path(__file__).parent / "static"
-_THEME = _STATIC.parent.parent / "report/templates/theme.css"
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_MOST_REQUEST_BYTES = 2**20
 
 Step = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -22,8 +20,6 @@ async def serve_page(
 ) -> None:
     """Serve `static/NAME.html`. A `picture` is asked for by its size and number, so no request can name a file."""
     routes, done = web.RouteTableDef(), asyncio.Event()
-    files = {path.name: path for path in (*_STATIC.glob("*.css"), *_STATIC.glob("*.js"), _THEME)}
-    files[""] = _STATIC / f"{name}.html"
 
     @routes.get(r"/{size:small|large}/{row:\d{1,9}}")
     async def show(request: web.Request) -> web.Response:
@@ -47,12 +43,15 @@ async def serve_page(
         done.set()
         return web.json_response({})
 
-    @routes.get("/{name:[a-z.]*}")
-    async def page(request: web.Request) -> web.Response:
-        if (path := files.get(request.match_info["name"])) is None:
-            raise web.HTTPNotFound
-        return web.Response(text=path.read_text(encoding="utf-8"), content_type=_TYPES[path.suffix])
+    async def refuse(_: web.Request) -> web.Response:
+        raise web.HTTPForbidden(text="Open the whole address that keenlens printed.")
 
-    pages = web.Application()
+    pages, secret = web.Application(), secrets.token_urlsafe(12)
     pages.add_routes(routes)
-    await serve_locally(pages, port, announce, done)
+    add_page(pages, name)
+    with listen("127.0.0.1", port) as listener:
+        site = guarded_site(listener, _MOST_REQUEST_BYTES)
+        # The secret path keeps the machine's other users out.
+        site.add_subapp(f"/{secret}/", pages)
+        site.router.add_route("*", "/{other:.*}", refuse)
+        await run_site(site, listener, lambda address: announce(f"{address}/{secret}/"), done)

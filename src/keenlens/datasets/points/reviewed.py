@@ -14,7 +14,6 @@ from keenlens.datasets.points.marks import MOST_POINTS, number
 from keenlens.datasets.points.records import PointSet, Scene, Subject, reordering
 from keenlens.datasets.samples import Action
 from keenlens.media.files import digest
-from keenlens.wording import count
 
 KIND = "points"
 _OUTCOMES = {"drop": "dropped", "label": "labelled", "confirm": "begun from proposals", "keep": "kept"}
@@ -92,13 +91,11 @@ def apply_decisions(labels: PointSet) -> PointSet:
     for place, (decision, size, was) in entries.items():
         if decision.action and (place in scenes or str(Path(place).parent.parent) in frames):
             scene = scenes.get(place, Scene(Path(place)))
-            same_file = scene.path.is_file() and scene.path.stat().st_size == size
+            same_file = journal.same_file(scene.path, size)
             if current := same_file and (decision.action == "drop" or was == _signature(scene)):
                 scenes[place] = decision.applied_to(scene, names)
             applied[decision.action if current else "lapsed"] += 1
     notes = journal.summarise("Review", journals, applied, _OUTCOMES)
-    if applied["lapsed"]:
-        notes.append(f"{count(applied['lapsed'], 'decision')} not applied, as the picture or its labels have changed.")
     return replace(labels, scenes=tuple(scenes.values()), notes=(*labels.notes, *notes))
 
 

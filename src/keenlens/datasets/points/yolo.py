@@ -1,7 +1,10 @@
 """YOLO's pose labels: a YAML file, and one text file a picture with a row of fractions for each subject."""
 
 import os
+from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -11,11 +14,13 @@ from keenlens.datasets.points.records import FRACTIONS
 from keenlens.errors import DataError
 from keenlens.media.files import walk_files
 
+_MOST_VALUES = 1_000_000
+
 
 def read_yolo(path: Path) -> Sheet:
     """The YAML's `path` is often another machine's, so the labels are looked for below the file itself."""
     try:
-        settings = yaml.safe_load(read_text(path))
+        settings = _load_yaml(read_text(path))
     except yaml.YAMLError as error:
         raise ValueError(" ".join(str(error).split())) from error
     count, numbers = map(int, settings["kpt_shape"])
@@ -29,6 +34,18 @@ def read_yolo(path: Path) -> Sheet:
     entries = [entry for file in texts if (entry := _read_labels(file, path.parent, names, numbers))]
     mirror = tuple(map(int, settings.get("flip_idx") or ()))
     return Sheet(entries, names, mirror if sorted(mirror) == list(range(count)) else None)
+
+
+def _load_yaml(text: str) -> Any:
+    @cache
+    def size(node: yaml.Node) -> int:
+        """With every alias written out."""
+        children = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        return 1 if isinstance(node, yaml.ScalarNode) else 1 + sum(map(size, children))
+
+    if len(text) > _MOST_VALUES or ((root := yaml.compose(text, yaml.SafeLoader)) and size(root) > _MOST_VALUES):
+        raise ValueError(f"it has over {_MOST_VALUES:,} characters, or its aliases expand to as many values")
+    return yaml.safe_load(text)
 
 
 def _read_labels(file: Path, root: Path, names: list[str], numbers: int) -> Entry | None:

@@ -10,7 +10,6 @@ from typing import Any
 
 from keenlens.datasets import journal
 from keenlens.datasets.text.records import Line, LineSet, Place, fault_in, outline_of
-from keenlens.wording import count
 
 KIND = "text"
 _OUTCOMES = {"drop": "dropped", "label": "typed", "confirm": "begun from proposals", "keep": "kept"}
@@ -46,13 +45,11 @@ def apply_decisions(labels: LineSet, files: Sequence[Path]) -> LineSet:
             line = replace(scan, place=decided.place)
         if line is None or decided.action is None:
             continue
-        same_file = line.path.is_file() and line.path.stat().st_size == size
+        same_file = journal.same_file(line.path, size)
         if current := same_file and (decided.action == "drop" or decided.was == line.was):
             lines[name] = replace(line, text=decided.text, action=decided.action)
         applied[decided.action if current else "lapsed"] += 1
     notes = journal.summarise("Review", journals, applied, _OUTCOMES)
-    if applied["lapsed"]:
-        notes.append(f"{count(applied['lapsed'], 'decision')} not applied, as the picture or its text has changed.")
     return replace(labels, lines=tuple(lines.values()), notes=(*labels.notes, *notes))
 
 

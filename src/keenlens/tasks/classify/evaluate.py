@@ -3,7 +3,7 @@
 import numpy as np
 
 from keenlens.datasets import Dataset
-from keenlens.datasets.samples import unify_spellings
+from keenlens.datasets.samples import only_split, unify_spellings
 from keenlens.datasets.splits import join_groups, link_equal
 from keenlens.errors import DataError
 from keenlens.model.file import ModelFile, fingerprint
@@ -18,13 +18,9 @@ from keenlens.wording import count, listing
 def evaluate(model: ModelFile, dataset: Dataset) -> Evaluation:
     metadata, split = model.metadata, dataset.held_out_split
     dataset = unify_spellings(dataset, metadata.labels)
-    wanted = [sample for sample in dataset.samples if sample.labels is not None and split in (None, sample.split)]
-    skipped = [*dataset.skipped, *dataset.unusable]
-    skipped += [
-        Skipped(str(sample.path), f"not in the {split} split")
-        for sample in dataset.samples
-        if split not in (None, sample.split) and sample.usable
-    ]
+    kept, elsewhere = only_split(dataset.samples, split)
+    wanted = [sample for sample in kept if sample.labels is not None and split in (None, sample.split)]
+    skipped = [*dataset.skipped, *dataset.unusable, *elsewhere]
     samples, outcomes = [], []
     for sample, outcome in zip(
         wanted,

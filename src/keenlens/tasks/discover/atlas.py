@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from lap import lapjv
 from PIL import Image, ImageOps
-from scipy.ndimage import gaussian_filter
-from scipy.optimize import linear_sum_assignment
 
 from keenlens.features.neighbours import unit
+from keenlens.media.masks import blur
 from keenlens.media.thumbnails import make_thumbnail, open_thumbnail
 from keenlens.tasks.discover.concepts import CUT
 from keenlens.tasks.discover.pile import capped_rows
@@ -38,7 +38,7 @@ def draw_atlas(activations: np.ndarray, thumbnail: Callable[[int], bytes], seed:
     pins: dict[int, tuple[float, float]] = {}
     for concept in range(min(_MOST_PINS, activations.shape[1])):
         strength = activations[grid, concept].astype(np.float32)
-        down, across = np.unravel_index((gaussian_filter(strength, 1) + (strength >= CUT)).argmax(), shape)
+        down, across = np.unravel_index((blur(strength, 1, 2) + (strength >= CUT)).argmax(), shape)
         if (place := ((across + 0.5) / shape[1], (down + 0.5) / shape[0])) not in pins.values():
             pins[concept + 1] = place
     return Atlas(make_thumbnail(sheet, max(sheet.size), 75), grid.size, pins)
@@ -47,7 +47,7 @@ def draw_atlas(activations: np.ndarray, thumbnail: Callable[[int], bytes], seed:
 def arrange(vectors: np.ndarray, shape: tuple[int, int], seed: int) -> np.ndarray:
     """int `shape`: the row of `vectors` in each cell. Each round moves them to where a blur of the grid fits best."""
     grid = np.random.default_rng(seed).permutation(len(vectors)).reshape(shape)
-    for blur in np.geomspace(max(shape) / 4, 0.9, _ROUNDS):
-        surroundings = gaussian_filter(vectors[grid] - vectors.mean(0), (blur, blur, 0)).reshape(len(vectors), -1)
-        grid = linear_sum_assignment(unit(surroundings) @ vectors.T, maximize=True)[1].reshape(shape)
+    for deviation in np.geomspace(max(shape) / 4, 0.9, _ROUNDS):
+        surroundings = blur(vectors[grid] - vectors.mean(0), deviation, 2).reshape(len(vectors), -1)
+        grid = lapjv((1 - unit(surroundings) @ vectors.T).astype(float))[1].reshape(shape)
     return grid

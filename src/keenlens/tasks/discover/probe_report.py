@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import affine_transform
+from PIL import Image
 
 from keenlens.media.decode import load_picture
 from keenlens.media.thumbnails import make_thumbnail, shrink
@@ -58,10 +58,12 @@ def _histogram(activations: np.ndarray, probes: Probes) -> Chart:
 
 def move(pixels: np.ndarray, *, right: float = 0, down: float = 0, scale: float = 1, turn: float = 0) -> np.ndarray:
     """Shift by percent of the sides, enlarge about the centre, and turn clockwise by degrees. Edges are repeated."""
-    size, angle = np.array(pixels.shape[:2]), np.radians(turn)
-    back = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) / scale
-    offset = (size - 1) / 2 - back @ ((size - 1) / 2 + size * np.array([down, right]) / 100)
-    return np.dstack([affine_transform(pixels[..., one], back, offset, order=1, mode="nearest") for one in range(3)])
+    size, angle, margin = np.array(pixels.shape[1::-1]), np.radians(turn), 2 * max(pixels.shape)
+    back = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) / scale
+    offset = margin + size / 2 - back @ (size / 2 + size * np.array([right, down]) / 100)
+    padded = Image.fromarray(np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)), "edge"))
+    mapping = np.column_stack([back, offset]).ravel().tolist()
+    return np.asarray(padded.transform(tuple(size), Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR))
 
 
 _CHANGES: dict[str, tuple[str, Sequence[float]]] = {

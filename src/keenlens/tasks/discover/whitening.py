@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.fft import dct
 
 # Frequencies with less than this share of the mean power are mostly noise, and are not raised further.
 _NOISE = 0.03
@@ -25,7 +24,7 @@ def gaussian_window(side: int) -> np.ndarray:
 def fit_whitening(pictures: np.ndarray) -> dict[str, np.ndarray]:
     """The matrices that `whiten` needs, from uint8 [n, side, side, 3]. Cosines stand in for principal components."""
     side, pixels = pictures.shape[1], pictures[:: -(-len(pictures) // _MEASURED)].transpose(0, 3, 1, 2)
-    colours, waves = (dct(np.eye(size, dtype=np.float32), axis=0, norm="ortho") for size in (3, side))
+    colours, waves = _cosines(3), _cosines(side)
     matrices = {"colours": colours, "waves": waves, "window": gaussian_window(side)}
     weights = np.array([1, _CHROMA, _CHROMA], np.float32)[:, None, None]
     power = np.square(weights * _spectrum(pixels.astype(np.float32), matrices)).mean(0)
@@ -54,3 +53,9 @@ def _mix(colours: Any, pixels: Any) -> Any:
 
 def _mean(values: Any) -> Any:
     return values.mean((1, 2, 3))[:, None, None, None]
+
+
+def _cosines(size: int) -> np.ndarray:
+    """The orthonormal discrete cosine transform, with one wave a row."""
+    waves = np.cos(np.pi * np.outer(np.arange(size), np.arange(size) + 0.5) / size)
+    return (waves / np.linalg.norm(waves, axis=1, keepdims=True)).astype(np.float32)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import ndimage
 
+from keenlens.media.masks import blur, dilate, label_blots
 from keenlens.tasks.text.ink import BODY
 from keenlens.tasks.text.outlines import axes
 
@@ -72,7 +72,7 @@ class _Ink:
 
 
 def find_layout(inked: np.ndarray, *, from_right: bool = False) -> Layout:
-    labels, count = ndimage.label(inked, np.ones((3, 3)))
+    labels, count = label_blots(inked, diagonal=True)
     layout = Layout(-inked.astype(np.int32), flags={"noise"} if count > _MOST_BLOTS else set())
     if not 0 < count <= _MOST_BLOTS:
         return layout
@@ -104,7 +104,7 @@ def _find_debris(ink: _Ink, text: np.ndarray, tall: np.ndarray, letter: float, w
     counted = np.repeat(text | tall, ink.sizes)
     cells = np.zeros((ys.max() + 1, xs.max() + 1), bool)
     cells[ys[counted], xs[counted]] = True
-    land = ndimage.label(ndimage.maximum_filter(cells, (4, 2)))[0]
+    land = label_blots(dilate(cells, 4, 2), diagonal=False)[0]
     islands, areas = land[ys[ink.starts], xs[ink.starts]], np.bincount(land.ravel(), land.ravel() > 0)
     inset = np.minimum(ink.pixels[ink.starts, 0], width - ink.pixels[ink.starts, 0])
     written, drawn, at_side = (
@@ -162,13 +162,15 @@ def _find_gutter(low: np.ndarray, high: np.ndarray, letter: float) -> tuple[floa
         np.add.at(corners, (ys[:, 1], xs[:, 0]), sign)
     filled = corners.cumsum(0).cumsum(1) > 0
     # The two pages' lines need not be level with each other.
-    near = ndimage.maximum_filter1d(filled, 5, axis=0)
+    near = dilate(filled, 5, 1)
     before, enough = near.cumsum(1), 3 * _NARROWEST_COLUMN
     flanked = (before >= enough) & (before[:, -1:] - before >= enough)
     best, gutter = 0.0, None
     for width, least in _GUTTERS:
-        clear = ~ndimage.maximum_filter1d(filled, round(3 * width), axis=1)
-        runs, count = ndimage.label(clear, [[0, 1, 0]] * 3)
+        clear = ~dilate(filled, 1, round(3 * width))
+        # Blank columns keep each run down the page apart from its neighbours.
+        spaced, count = label_blots(np.kron(clear, [True, False]), diagonal=False)
+        runs = spaced[:, ::2]
         support = np.bincount(runs[flanked & clear], minlength=count + 1) / 3 - 4 / 3
         if support[run := int(support.argmax())] > max(least, best):
             ys, xs = np.nonzero(runs == run)
@@ -223,7 +225,7 @@ def _find_middles(low: np.ndarray, high: np.ndarray, letter: float) -> tuple[np.
     lines: list[tuple[float, float]] = []
     while free.any():
         density = np.bincount(places[free], widths[free] * np.minimum(letter / heights[free], 1))
-        peak = origin + step * (ndimage.gaussian_filter1d(density, 2, mode="constant").argmax() + 0.5)
+        peak = origin + step * (blur(density, 2, mirrored=False).argmax() + 0.5)
         distance = np.where(free, np.abs(centres - peak), np.inf)
         core = distance <= max(letter / 2, distance.min())
         middle, height = float(np.median(centres[core])), float(np.median(heights[core]))

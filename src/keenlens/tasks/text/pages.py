@@ -9,8 +9,10 @@ from PIL import Image
 
 from keenlens.datasets.text.records import Outline
 from keenlens.media.decode import Picture
+from keenlens.media.masks import dilate
 from keenlens.model.file import ModelFile
 from keenlens.tasks.text.ink import Margins, find_ink
+from keenlens.tasks.text.layout import FLAGS, find_layout
 from keenlens.tasks.text.outlines import cut_line, rectangle, size_of, straighten
 from keenlens.tasks.text.reader import Answer, Details, read_line
 
@@ -60,11 +62,6 @@ class Sheet:
 
 
 def cut_page(picture: Picture, margins: Margins, *, from_right: bool) -> Sheet:
-    # SciPy takes as long to import as a hundred lines take to read.
-    from scipy import ndimage
-
-    from keenlens.tasks.text.layout import FLAGS, find_layout
-
     factor = int(np.ceil((picture.image.width * picture.image.height / _LOOKED_AT) ** 0.5))
     layout = find_layout(find_ink(picture.image.reduce(factor)), from_right=from_right)
     flags = tuple(message for name, message in FLAGS.items() if name in layout.flags)
@@ -86,7 +83,7 @@ def cut_page(picture: Picture, margins: Margins, *, from_right: bool) -> Sheet:
         if np.prod(size_of(corners)) > _LARGEST_CUTTING * width * height:
             continue
         shown = np.asarray(straighten(owners, corners / factor, size_of(corners), smooth=False))
-        foreign = ndimage.maximum_filter((shown != 0) & (shown != number), 2 * factor + 3) & (shown != number)
+        foreign = dilate((shown != 0) & (shown != number), 2 * factor + 3, 2 * factor + 3) & (shown != number)
         x, y = factor * rectangle(row.left, row.middle, row.right, row.middle, row.angle)[0] / picture.scale
         image = cut_line(picture.image, corners, ~foreign)
         outline = tuple(map(tuple, (corners / picture.scale).round(1).tolist()))

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from keenlens.audit.partition import plan_evaluation
+from keenlens.datasets.samples import only_split
 from keenlens.datasets.voice import ClipSet
 from keenlens.errors import ModelError
 from keenlens.features.cache import Cache
 from keenlens.media.files import file_digest
 from keenlens.model.file import ModelFile, open_graph
 from keenlens.model.run_folder import FACE_NAME
-from keenlens.results import Evaluation, Inputs, Skipped
+from keenlens.results import Evaluation, Inputs
 from keenlens.tasks.voice.exam import Exam, judge, listening_to, sit_exam
 from keenlens.tasks.voice.faces import FaceEncoder
 from keenlens.tasks.voice.landmarks import LANDMARKS_NAME, open_landmarker
@@ -26,7 +27,7 @@ def evaluate(model: ModelFile, labels: ClipSet) -> Evaluation:
     details, split, session = model.metadata.details, labels.held_out_split, open_graph(path)
     landmarker = open_landmarker(model.path.with_name(LANDMARKS_NAME) if details["own_landmarks"] else None)
     encoder = FaceEncoder(lambda: session, file_digest(path))
-    wanted = tuple(clip for clip in labels.clips if split in (None, clip.split))
+    wanted, elsewhere = only_split(labels.clips, split)
     with closing(Cache()) as store:
         study = study_clips(replace(labels, clips=wanted), landmarker, encoder, store)
     # Another clip of a speaker that the model has learned from is no test of it.
@@ -39,9 +40,6 @@ def evaluate(model: ModelFile, labels: ClipSet) -> Evaluation:
         lambda row: encoder.run(study.portraits[row].pixels)["embedding"],
         encoder,
         np.array(details["mean_face"], np.float32),
-    )
-    elsewhere = (
-        Skipped(clip.name, f"not in the {split} split") for clip in labels.clips if split not in (None, clip.split)
     )
     left_out = (*plan.left_out, *study.pool.skipping(heard, "the speaker was used in training"))
     inputs = Inputs(len(answers), (*study.skipped, *elsewhere, *left_out), "clip")

@@ -1,13 +1,12 @@
 """Where landmarks come from: MediaPipe's mesh, or a keenlens keypoint model."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from PIL import Image
 
-from keenlens.errors import KeenlensError, ModelError
+from keenlens.errors import ModelError
 from keenlens.media.files import file_digest
 from keenlens.model.file import MODEL_NAME, open_model
 from keenlens.model.inference import Input
@@ -46,8 +45,6 @@ class Keypoints:
 
 
 def open_landmarker(keypoints: Path | None) -> Landmarker:
-    if not (find_spec("av") and find_spec("cv2")):
-        raise KeenlensError('Voices and faces need an extra. In the keenlens folder, run: pip install ".[voice]"')
     if keypoints:
         return Keypoints(keypoints)
     from keenlens.tasks.voice.mesh import Mesh

@@ -20,6 +20,7 @@ from keenlens.tasks.voice.faces import FEATURES, PretrainedEncoder
 from keenlens.tasks.voice.frozen import fit_frozen
 from keenlens.tasks.voice.landmarks import Keypoints, open_landmarker
 from keenlens.tasks.voice.marking import NOTICE
+from keenlens.tasks.voice.portraits import SIDE
 from keenlens.tasks.voice.recipes import choose_recipe
 from keenlens.tasks.voice.report import render_report, sample_sheet
 from keenlens.tasks.voice.study import study_clips
@@ -52,7 +53,7 @@ def train(labels: ClipSet, folder: Path, options: Options) -> Run:
         labels=[],
         backbone=f"{fitted.backbone}; {DINOV2_BASE.repository}",
         backbone_licence=f"{fitted.licence}; {DINOV2_BASE.licence}",
-        least_side=0,
+        least_side=SIDE,
         trained_on=sorted({fingerprint(study.digests[row]) for row in learned}),
         details={
             "notice": NOTICE,

@@ -1,4 +1,4 @@
-// What every review page shares.
+// What every page shares.
 export const $ = (id) => document.getElementById(id);
 
 // Keys pressed while a step is under way act on the card that it brings.
