@@ -28,7 +28,7 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
 
 def test_avspeechs_list_finds_whole_and_cut_videos(tmp_path):
     touch(tmp_path, "v/A talk [abc-123].webm", "v/xyz_30.000000_36.000000.mp4")
-    (tmp_path / "avspeech_test.csv").write_text("abc-123,12.5,18,0.4,0.3\nxyz,30.0,36.0,0.5,0.5\ngone,1,5,0.5,0.5\n")
+    (tmp_path / "avspeech_test.csv").write_text("abc-123;12,5;18;0,4;0,3\nxyz;30.0;36.0;0.5;0.5\ngone;1;5;0;0\n")
     assert infer_task(tmp_path, None) == "voice"
     labels = read_clips(tmp_path)
     whole, cut = labels.clips

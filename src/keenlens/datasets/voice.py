@@ -197,7 +197,7 @@ def _stretch(row: Row) -> list[float] | None:
     if not re.fullmatch(r"[\w-]+", row.cell(0)) or any(row.cells[5:]):
         return None
     try:
-        start, end, x, y = numbers = [float(row.cell(column)) for column in range(1, 5)]
+        start, end, x, y = numbers = [float(row.cell(column).replace(",", ".")) for column in range(1, 5)]
     except ValueError:
         return None
     return numbers if 0 <= start < end < 1e6 and 0 <= x <= 1 and 0 <= y <= 1 else None
@@ -210,13 +210,13 @@ def _read_stretches(table: Path, rows: Sequence[Row], split: Split) -> Iterator[
         whole |= dict.fromkeys([path.stem, *re.findall(r"\[([\w-]+)\]", path.stem)], path)
         for match in re.finditer(r"[_-](\d+(\.\d+)?)(?=$|[_-])", path.stem):
             cut[path.stem[: match.start()]].append((float(match[1]), path))
-    body = False
     for row in rows:
         if not (numbers := _stretch(row)):
-            if body:
+            # A title or a header has no row of figures.
+            if sum(cell[:1].isdigit() for cell in row.cells) > 1:
                 yield Skipped(f"{table}, row {row.number}", "is not an ID, a start, an end, x and y")
             continue
-        body, name, (start, end, x, y) = True, row.cell(0), numbers
+        name, (start, end, x, y) = row.cell(0), numbers
         if piece := next((path for begins, path in cut.get(name, ()) if abs(begins - start) < 1), None):
             yield Clip(piece, None, name, split, centre=(x, y))
         elif name in whole:
