@@ -1,5 +1,7 @@
 """The voice encoder and the loss of Oh et al. 2019."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,7 +13,7 @@ from keenlens.tasks.voice.recipes import VoiceRecipe
 FOURIER_SIZE, COMPRESSION = 512, 0.3
 # Each convolution's channels as a multiple of the first's, which the paper has at 64.
 _WIDTHS = (1, 1, 2, 2, 2, 4, 8, 8, 8)
-_LAST_BANDS = 57
+_LAST_BANDS, _START_NOISE = 57, 0.1
 _DIRECTION_WEIGHT, _DISTILLING_WEIGHT, _TEMPERATURE = 0.025, 200, 2
 
 
@@ -37,9 +39,26 @@ class VoiceEncoder(nn.Module):
         self.convolutions, hidden = nn.Sequential(*layers), 64 * recipe.width
         dense = (nn.Linear(channels * _LAST_BANDS, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
         self.head = nn.Sequential(*settle(channels), nn.Flatten(), *dense)
+        _start_as_spectrum([layer for layer in layers if isinstance(layer, nn.Conv2d)])
+        for weights in dense[-1].parameters():
+            nn.init.zeros_(weights)
+        # Face features have a total variance of one. Unscaled, Adam shrinks the outputs by silencing the hidden layer.
+        self._scale = outputs**-0.5
 
     def forward(self, spectrograms: Tensor) -> Tensor:
-        return self.head(self.convolutions(spectrograms).mean(2, keepdim=True))
+        return self._scale * self.head(self.convolutions(spectrograms).mean(2, keepdim=True))
+
+
+@torch.no_grad()
+def _start_as_spectrum(convolutions: list[nn.Conv2d]) -> None:
+    """Make the first rectify and the rest pass their inputs on. Random filters lose the lowest bands, and the pitch."""
+    for number, layer in enumerate(convolutions):
+        outputs = torch.arange(layer.out_channels)
+        repeats, inputs = outputs // layer.in_channels % 2, outputs % layer.in_channels
+        # Where a stride halves the bands, some channels take the odd ones.
+        bands = outputs * layer.stride[1] // layer.out_channels
+        layer.weight.mul_(_START_NOISE)[outputs, inputs, 1, bands] += 1 if number else 1 - 2 * repeats
+        cast(Tensor, layer.bias).fill_(1 if number else 0)
 
 
 def three_terms(predicted: Tensor, true: Tensor, decoding: Tensor, classes: Tensor) -> Tensor:
