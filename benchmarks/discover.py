@@ -1,6 +1,6 @@
 """Discovery: the best neuron for each probe, the time and memory of a large pile, and rica's controls.
 
-    python benchmarks/discover.py DATA default|scale|rica|controls|recognition
+    python benchmarks/discover.py DATA default|unseen|scale|rica|controls|recognition
 
 DATA holds `discover/` and `classify/`.
 """
@@ -43,6 +43,21 @@ def default(data, scratch):
         )
         print(f"\nSeed {seed}, {'cached' if seed else 'cold'}: {run.seconds:.1f} s, {run.megabytes:.0f} MB")
         show_all_scores(score(data, scratch / str(seed)))
+
+
+def unseen(data, scratch):
+    """The pile is a classifier's training split. Each class of its test split is probed against the other classes."""
+    table("Pile", "Mean accuracy", "Worst", "Random atoms", "Guessing", header=True)
+    for name in ("bears", "flowers", "trash"):
+        keenlens("discover", data / "classify" / name / "train", "--out", scratch / name)
+        classes, scores = sorted((data / "classify" / name / "test").iterdir()), []
+        for probed in classes:
+            for one in classes:
+                shutil.copytree(one, scratch / "probes" / ("" if one == probed else "distractors") / one.name)
+            scores.append(keenlens("evaluate", scratch / name, scratch / "probes").result["scores"])
+            shutil.rmtree(scratch / "probes")
+        own, *others = ([one[key]["value"] for one in scores] for key in ("accuracy", "random_weights", "guessing"))
+        table(f"`{name}`", *(f"{value:.1%}" for value in (np.mean(own), min(own), *np.mean(others, 1))))
 
 
 def scale(data, scratch):
@@ -122,5 +137,5 @@ def recognition(data, scratch):
 if __name__ == "__main__":
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
-        jobs = {job.__name__: job for job in (default, scale, rica, controls, recognition)}
+        jobs = {job.__name__: job for job in (default, unseen, scale, rica, controls, recognition)}
         jobs[sys.argv[2]](Path(sys.argv[1]), Path(folder))

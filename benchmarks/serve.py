@@ -17,7 +17,7 @@ from measuring import KEENLENS, machine, table
 
 import keenlens
 
-CLIENTS, ROUNDS = 32, 5
+CLIENTS, ROUNDS, SHOWN = 32, 50, 10
 
 
 async def ask(address, bodies):
@@ -45,6 +45,7 @@ def main(path, folder, requests=10_000):
         int(requests) // ROUNDS,
     )
     contents, seconds = [file.read_bytes() for file in files], [0, 0]
+    errors = 0
     model.predict(files[:8])
     with subprocess.Popen([*KEENLENS, "serve", path, "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -52,13 +53,14 @@ def main(path, folder, requests=10_000):
             table("Requests", "predict, a second", "serve, a second", "Errors", "Server's megabytes", header=True)
             for done in range(1, ROUNDS + 1):
                 started = time.perf_counter()
-                model.predict(list(islice(cycle(files), each // 2)))
-                batch = 2 * (time.perf_counter() - started)
+                model.predict(list(islice(cycle(files), each)))
+                batch = time.perf_counter() - started
                 started = time.perf_counter()
-                errors = asyncio.run(ask(address, islice(cycle(contents), each)))
+                errors += asyncio.run(ask(address, islice(cycle(contents), each)))
                 served = time.perf_counter() - started
                 seconds = [seconds[0] + batch, seconds[1] + served]
-                table(done * each, f"{each / batch:.0f}", f"{each / served:.0f}", errors, megabytes(server))
+                if done % SHOWN == 0:
+                    table(done * each, *(f"{done * each / one:.0f}" for one in seconds), errors, megabytes(server))
         finally:
             server.kill()
     print(f"serve reaches {seconds[0] / seconds[1]:.0%} of predict's rate")

@@ -29,7 +29,8 @@ def holds_points(source: Path, files: Sequence[Path]) -> bool:
         own = sum(path.suffix.lower() in kind.suffixes for path in files)
         if not kind.sidecar or own >= _LEAST_LABELLED * pictures:
             return True
-    return bool(journal.find_journals(source, KIND))
+    reviewed = [source] if pictures else [source, *filter(is_video, files)]
+    return any(journal.find_journals(one, KIND) for one in reviewed)
 
 
 def read_points(source: Path) -> PointSet:
