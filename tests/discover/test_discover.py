@@ -144,3 +144,12 @@ def test_wrong_inputs_name_the_remedy(found, pile, drawn):
         keenlens.train(found)
     with pytest.raises(keenlens.UsageError, match="its own command"):
         keenlens.train(pile, task="discover")
+
+
+def test_with_another_programs_opencv_5_faces_go_uncounted_and_voices_name_their_extra(pile, talks, monkeypatch):
+    monkeypatch.setattr("cv2.__version__", "5.0.0")
+    monkeypatch.delattr("cv2.CascadeClassifier")
+    run = keenlens.discover(pile)
+    assert run.concepts and any(".[faces]" in line for line in run.notes)
+    with pytest.raises(keenlens.KeenlensError, match=r"\.\[voice\]"):
+        keenlens.train(talks)

@@ -17,7 +17,6 @@ sys.stdout.write(f"{run.details['training']['points'][-1]['training_loss']}\\n")
 
 def test_two_processes_train_the_same_network_as_one(drawn, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
-    monkeypatch.setenv("KEENLENS_DEVICE", "cpu")
     Path("job.py").write_text(SCRIPT)
     loopback = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
     one = python("job.py", drawn, "one")

@@ -1,6 +1,7 @@
 """Finding frontal faces with the cascade that OpenCV ships (Viola and Jones)."""
 
 import threading
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,8 +16,9 @@ _SMALLEST = 24
 _own = threading.local()
 
 
-def can_find_faces() -> bool:
-    return find_spec("cv2") is not None
+def has_opencv() -> bool:
+    """Another program may have installed OpenCV 5, which ships no cascades and misreads MediaPipe's models."""
+    return find_spec("cv2") is not None and import_module("cv2").__version__.startswith("4.")
 
 
 def find_faces(image: Image.Image, *, least_share: float = 0.0) -> np.ndarray:

@@ -18,9 +18,16 @@ def task_function(task: str, verb: str) -> Callable[..., Any]:
         raise UsageError(f'The task "{task}" is unknown. This keenlens has: {", ".join(TASKS)}.')
     if not find_spec(module := f"keenlens.tasks.{task}.{verb}"):
         raise UsageError(f'The task "{task}" has no {verb}. Use train, evaluate or predict.')
-    if task == "voice" and verb not in ("read", "predict") and not all(map(find_spec, ("av", "cv2", "scipy"))):
-        raise KeenlensError('Learning from voices needs an extra. In the keenlens folder, run: pip install ".[voice]"')
+    if task == "voice" and verb not in ("read", "predict"):
+        _require_voice_extra()
     return getattr(import_module(module), verb)
+
+
+def _require_voice_extra() -> None:
+    from keenlens.media.faces import has_opencv
+
+    if not (find_spec("av") and find_spec("scipy") and has_opencv()):
+        raise KeenlensError('Learning from voices needs an extra. In the keenlens folder, run: pip install ".[voice]"')
 
 
 def infer_task(data: Path, asked: str | None) -> str:

@@ -1,5 +1,6 @@
 """The device to train on, and its fastest safe precision."""
 
+import copy
 import os
 from dataclasses import dataclass
 
@@ -22,6 +23,10 @@ class Hardware:
     def scaler(self) -> torch.amp.GradScaler:
         """Only float16 is narrow enough for gradients to vanish."""
         return torch.amp.GradScaler(self.device.type, enabled=self.half == torch.float16)
+
+    def copy_of(self, network: nn.Module) -> nn.Module:
+        """Moving the copy packs an LSTM's weights together again, as cuDNN needs them."""
+        return copy.deepcopy(network).to(self.device)
 
     def __str__(self) -> str:
         return f"{self.device.type}, {str(self.half or torch.float32).removeprefix('torch.')}"

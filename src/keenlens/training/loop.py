@@ -1,6 +1,5 @@
 """The gradient loop: a schedule fitted to a budget, with validation, averaging, resuming and Ctrl-C."""
 
-import copy
 import math
 import time
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from keenlens.training import team
 from keenlens.training.checkpoint import Stored, read_tensors, serialise_tensors
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import History, Point
+from keenlens.training.randomness import seeded
 from keenlens.training.recipe import Rate, Recipe
 from keenlens.training.schedule import Phase, make_optimiser, plan_phases, rate_factor, set_rates
 from keenlens.training.stepper import Exercise, Stepper
@@ -54,7 +54,7 @@ class Course:
 
 def run_loop(network: nn.Module, exercise: Exercise, course: Course, hardware: Hardware) -> History:
     """Train `network` in place, and leave it with the weights to ship."""
-    with torch.random.fork_rng(devices=[]):
+    with seeded(course.seed):
         return _Loop(network, exercise, course, hardware).run()
 
 
@@ -65,7 +65,7 @@ class _Loop:
         self.recipe = recipe = course.recipe
         self.stepper = Stepper(network, exercise, hardware, recipe.batch, course.seed)
         self.phases = plan_phases(recipe, course.rate)
-        self.averaged = copy.deepcopy(network) if recipe.average else network
+        self.averaged = hardware.copy_of(network) if recipe.average else network
         self.followed = list(zip(self.averaged.state_dict().values(), network.state_dict().values(), strict=True))
         self.history = History()
         self.done = self.validation_seconds = 0.0

@@ -1,16 +1,15 @@
 """The learning-rate range test (Smith 2017), for any task's network."""
 
-import copy
 import math
 
 import numpy as np
-import torch
 from torch import nn
 
 from keenlens.progress import log, progress_bar
 from keenlens.training import team
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import RangeTest
+from keenlens.training.randomness import seeded
 from keenlens.training.recipe import Rate, Recipe
 from keenlens.training.schedule import Phase, make_optimiser, set_rates
 from keenlens.training.stepper import Exercise, Stepper
@@ -23,12 +22,12 @@ _BLOWN_UP = 3
 
 def find_rate(network: nn.Module, exercise: Exercise, recipe: Recipe, hardware: Hardware, seed: int) -> RangeTest:
     """Train a copy at rising rates. The suggested range ends a decade below the rate at which the loss turns up."""
-    trial = copy.deepcopy(network)
+    trial = hardware.copy_of(network)
     stepper = Stepper(trial, exercise, hardware, recipe.batch, seed)
     optimiser = make_optimiser(trial, recipe, Phase(0, 1, Rate(1, 1), recipe.freeze if recipe.epochs else 1))
     losses: list[float] = []
     running = 0.0
-    with torch.random.fork_rng(devices=[]), progress_bar("Trying learning rates", len(_RATES)) as show:
+    with seeded(seed), progress_bar("Trying learning rates", len(_RATES)) as show:
         for step, rate in enumerate(_RATES):
             set_rates(optimiser, rate)
             (loss,) = team.total([stepper.step(optimiser, step)])

@@ -77,7 +77,9 @@ def _process_group() -> Iterator[None]:
     if torch.distributed.is_initialized():
         yield
         return
-    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and torch.distributed.is_nccl_available() else "gloo"
+    # NCCL refuses two processes on one GPU.
+    a_gpu_each = torch.cuda.is_available() and torch.cuda.device_count() >= int(os.environ["LOCAL_WORLD_SIZE"])
+    backend = "cpu:gloo,cuda:nccl" if a_gpu_each and torch.distributed.is_nccl_available() else "gloo"
     # The others wait while the leader looks at every picture, which can take hours.
     torch.distributed.init_process_group(backend, timeout=timedelta(days=1))
     try:

@@ -25,6 +25,7 @@ from keenlens.training.loop import Course, run_loop
 from keenlens.training.networks import load_trunk
 from keenlens.training.options import Options
 from keenlens.training.pictures import hold_windows
+from keenlens.training.randomness import seeded
 from keenlens.training.rate_finder import find_rate, settle_rate
 
 # Training pictures that `unsure` compares with. Each costs a pass through the network.
@@ -63,11 +64,11 @@ class Trained:
 
 def plan_job(lesson: Lesson, partition: Partition, recipe: ClassifierRecipe, options: Options) -> Job:
     study, earlier = lesson.study, lesson.earlier if lesson.earlier and lesson.earlier.recipe else None
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(options.seed)
-        trunk = copy.deepcopy(options.network)
-        if trunk is None:
+    with seeded(options.seed):
+        if options.network is None:
             trunk = load_trunk(recipe.network, recipe.size, pretrained=recipe.pretrained and not earlier)
+        else:
+            trunk = copy.deepcopy(options.network).cpu()
         network = Classifier(trunk, recipe.size, len(lesson.classes))
     known = np.zeros(len(lesson.classes), bool)
     if earlier:
@@ -125,8 +126,7 @@ def _prepare(job: Job) -> tuple[Classifier, Classifying, Hardware]:
     exercise = Classifying(pictures, job.targets, rows[: job.training], rows[job.training :], job.multi_label, recipe)
     hardware = move_to_hardware(network, recipe.precision, channels_last=network.is_timm)
     if recipe.fit_head and not job.known.all():
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(job.seed)
+        with seeded(job.seed):
             exercise.fit_head(network, hardware)
         network.load_state_dict(team.from_leader({name: value.cpu() for name, value in network.state_dict().items()}))
     return network, exercise, hardware

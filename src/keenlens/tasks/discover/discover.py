@@ -9,7 +9,7 @@ import onnx
 
 from keenlens.features.library import Library
 from keenlens.intervals import share_with_interval
-from keenlens.media.faces import INSTALL_FACES, can_find_faces, find_faces
+from keenlens.media.faces import INSTALL_FACES, find_faces, has_opencv
 from keenlens.media.files import CONCEPT_LABELS, list_folder
 from keenlens.media.thumbnails import open_thumbnail
 from keenlens.model.file import MODEL_NAME, Metadata, fingerprint, serialise_model
@@ -97,7 +97,7 @@ def _share_with_faces(pile: Pile, library: Library, seed: int) -> Score | None:
     def holds_face(row: int) -> bool:
         return len(find_faces(open_thumbnail(library.thumbnail(pile.paths[row])))) > 0
 
-    if not can_find_faces():
+    if not has_opencv():
         return None
     rows = capped_rows(len(pile.paths), _MOST_SEARCHED_FOR_FACES, seed)
     return share_with_interval(np.array(list(map_on_cores(holds_face, rows.tolist(), "Counting faces"))), rows)

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from keenlens.tasks.discover.recipes import RicaRecipe, Shape
 from keenlens.tasks.discover.whitening import gaussian_window, whiten
+from keenlens.training.randomness import seeded
 
 EPSILON = 1e-4
 
@@ -104,8 +105,7 @@ class Rica(nn.Module):
 
 
 def untrained(recipe: RicaRecipe, seed: int) -> Rica:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         return Rica(recipe)
 
 

@@ -16,6 +16,7 @@ from keenlens.tasks.discover.dictionary import LOOK
 from keenlens.tasks.discover.stored import Details
 from keenlens.tasks.discover.trunks import read_trunk
 from keenlens.training.networks import load_trunk
+from keenlens.training.randomness import seeded
 
 _STEPS, _STEP_LENGTH = 60, 0.35
 # Through a pretrained network, plain ascent finds noise that means nothing to a person. So it paints at a
@@ -27,8 +28,7 @@ def optimal_stimulus(model: ModelFile, neuron: int) -> np.ndarray:
     """uint8 [side, side, 3]. The input keeps a variance of one, as whitened or normalised pictures have."""
     log.info("Finding the optimal stimulus")
     source = Details.of(model.metadata).sources[neuron]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+    with seeded(0):
         if model.metadata.backbone == "rica":
             network = read_trunk(model.path.parent).network
             planes = ascend(lambda white: network(white)[0, source], network.recipe.size)

@@ -4,7 +4,6 @@ import time
 from functools import partial
 
 import numpy as np
-import torch
 
 from keenlens.model.run_folder import WEIGHTS_NAME
 from keenlens.tasks.points.collages import Source, load_sheets
@@ -15,6 +14,7 @@ from keenlens.training import team
 from keenlens.training.checkpoint import read_tensors
 from keenlens.training.hardware import move_to_hardware
 from keenlens.training.loop import Course, run_loop
+from keenlens.training.randomness import seeded
 
 # Without a budget: the collages that it sees for a share of 1, and the fewest.
 _COLLAGES, _LEAST_COLLAGES = 16_000, 320
@@ -29,8 +29,7 @@ def train_finder(lesson: Lesson, search: Search, seconds: float, seed: int) -> F
         outlined = framing.reframe and len(rows) and study.marked[rows].all()
         sources.append(Source(study.scenes[scene].path, framing.boxes[rows], study.points[rows] if outlined else None))
     earlier = read_tensors(lesson.earlier.folder / WEIGHTS_NAME).sets.get("finder") if lesson.earlier else None
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = Finder(fresh=not earlier)
     if earlier:
         network.load_state_dict(earlier)

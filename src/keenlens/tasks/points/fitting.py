@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import nn
 
 from keenlens.media.files import digest
@@ -25,6 +24,7 @@ from keenlens.training.hardware import Hardware, move_to_hardware
 from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
 from keenlens.training.options import OWN_NETWORK, Options
+from keenlens.training.randomness import seeded
 from keenlens.training.rate_finder import find_rate, settle_rate
 
 _EXAMPLES = 12
@@ -69,8 +69,7 @@ def plan_job(lesson: Lesson, rows: np.ndarray, training: int, options: Options) 
     examples = into_box(subjects.points, subjects.frames)
     if lesson.augment == "any-way-up":
         examples = np.concatenate([examples, -examples])
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(options.seed)
+    with seeded(options.seed):
         network = build_placer(lesson.recipe, examples, options.network, fresh=not earlier)
     if earlier:
         weights = read_tensors(earlier.folder / WEIGHTS_NAME).sets["placer"]

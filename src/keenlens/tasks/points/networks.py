@@ -52,7 +52,7 @@ def build_placer(recipe: PointsRecipe, examples: np.ndarray, own: nn.Module | No
     """`examples` [n, K, 2] are training points in their frames. Unless `fresh`, weights are to be loaded into it."""
     layers: dict[str, nn.Module] = {"grey": Grey()} if recipe.grey else {}
     if own is not None or recipe.network == PLAIN_NETWORK:
-        trunk = _plain_trunk(recipe) if own is None else copy.deepcopy(own)
+        trunk = _plain_trunk(recipe) if own is None else copy.deepcopy(own).cpu()
     else:
         trunk = load_trunk(recipe.network, recipe.size, pretrained=recipe.pretrained and fresh, grey=recipe.grey)
     if recipe.head == "heat-maps":

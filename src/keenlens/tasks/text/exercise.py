@@ -18,6 +18,7 @@ from keenlens.tasks.text.splicing import Splicer, find_cuts
 from keenlens.training.hardware import Hardware
 from keenlens.training.history import Validation
 from keenlens.training.pictures import allocate
+from keenlens.training.randomness import seeded
 
 # The weight in the loss of the head that reads the convolutions alone.
 _NEAR_HEAD = 0.5
@@ -114,8 +115,7 @@ class Practice:
     def examples(self, count: int) -> list[tuple[np.ndarray, str]]:
         """Augmented lines as uint8 [height, width, 3], with their text."""
         examples = []
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)
+        with seeded(0):
             for _ in range(count):
                 lines, targets = self.batch(self.rows[:1], torch.rand(1, 1))
                 pixels = (128 + 50 * lines[0]).clamp(0, 255).byte().expand(3, -1, -1).permute(1, 2, 0).numpy()

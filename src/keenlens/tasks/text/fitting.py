@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import nn
 
 from keenlens.media.files import digest
@@ -24,6 +23,7 @@ from keenlens.training.hardware import Hardware, move_to_hardware
 from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
 from keenlens.training.options import Options
+from keenlens.training.randomness import seeded
 from keenlens.training.rate_finder import find_rate, settle_rate
 
 # Lines are first cut after this many steps, or this share of the run, and again at the later shares.
@@ -59,8 +59,7 @@ def range_test(lesson: Lesson, seed: int) -> RangeTest:
 
 
 def _start(lesson: Lesson, seed: int) -> nn.Module:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = build_reader(lesson.recipe, lesson.framing, len(lesson.script.alphabet))
     if earlier := lesson.earlier:
         weights = read_tensors(earlier.folder / WEIGHTS_NAME).sets["reader"]

@@ -32,6 +32,7 @@ from keenlens.training.hardware import Hardware, move_to_hardware
 from keenlens.training.history import History, RangeTest
 from keenlens.training.loop import Course, run_loop
 from keenlens.training.options import Options
+from keenlens.training.randomness import seeded
 from keenlens.training.rate_finder import find_rate, settle_rate
 
 # Seconds for the export and the report, and for scoring a clip.
@@ -81,8 +82,7 @@ def _prepare(study: Study, recipe: VoiceRecipe, seed: int) -> tuple[Partition, F
     plan = study.partition(seed)
     require_speakers(study, rows := np.flatnonzero(plan.training))
     side = fit_face_side(study, rows)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = VoiceEncoder(recipe, len(side.coding))
     return plan, side, Dictation(study, side, recipe, rows, np.flatnonzero(plan.validation)), network
 
