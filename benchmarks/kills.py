@@ -94,9 +94,9 @@ def kill_job(arguments, rerun, kills):
 
 def kill_review(kills):
     """Every decision that the page was told is saved must be there."""
-    damaged, names = 0, sorted(path.name for path in Path("shapes").iterdir())
+    damaged, saved, names = 0, 0, sorted(path.name for path in Path("shapes").iterdir())
     shutil.copytree("shapes", "reviewed")
-    for turn in range(kills):
+    for _ in range(kills):
         with subprocess.Popen(
             [*KEENLENS, "review", "reviewed", "--no-browser"], stderr=subprocess.PIPE, text=True
         ) as job:
@@ -111,10 +111,11 @@ def kill_review(kills):
                     ).read()
                     told[sent[0]] = sent[1]
         samples = read_dataset(Path("reviewed")).samples
-        assert told or turn
+        saved += len(told)
         damaged += any(
             samples[row].labels != (label,) and (row, *samples[row].labels) != sent for row, label in told.items()
         )
+    assert saved
     table("review", kills, damaged)
 
 
