@@ -5,7 +5,10 @@ import subprocess
 import sys
 
 import numpy as np
+from click.testing import CliRunner
 from PIL import ExifTags, Image, ImageDraw
+
+from keenlens.cli import main
 
 
 def scene(seed, size=(320, 240)):
@@ -51,3 +54,10 @@ def python(*arguments):
 
 def cli(*arguments):
     return python("-m", "keenlens", *arguments)
+
+
+def cli_here(*arguments):
+    """What a command prints, in this process, which saves importing PyTorch again."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
-from drawing import cli, contents, scene
+from drawing import cli_here, contents, scene
 from PIL import Image
 
 import keenlens
@@ -96,8 +96,9 @@ def test_plain_onnxruntime_gives_the_activations_of_predict(found, unseen):
     assert "activation(concept 1)" in Path("out.csv").read_text()
 
 
-def test_evaluate_scores_the_best_neuron_beside_its_baselines_and_draws_it(own_run, probes):
-    result = json.loads(cli("evaluate", own_run, probes, "--json").stdout)
+def test_evaluate_scores_the_best_neuron_beside_its_baselines_and_draws_it(own_run, probes, monkeypatch):
+    monkeypatch.setattr("keenlens.tasks.discover.stimulus._STEPS", 5)
+    result = json.loads(cli_here("evaluate", own_run, probes, "--json"))
     scores = {name: score["value"] for name, score in result["scores"].items()}
     assert scores["paper_accuracy"] >= scores["accuracy"] > 0.9
     assert scores["guessing"] == 0.75

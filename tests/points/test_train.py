@@ -10,6 +10,7 @@ import keenlens
 from keenlens import DataError, ModelError, UsageError
 from keenlens.audit.partition import plan_partition
 from keenlens.datasets.points import read_points
+from keenlens.tasks.points import check
 from keenlens.tasks.points.study import study_points
 from keenlens.training.muon import orthogonalise
 
@@ -95,7 +96,8 @@ def test_a_copy_of_a_test_picture_is_not_learned_from(tmp_path):
     assert partition.scored.sum() == 12 and not (partition.training & partition.validation).any()
 
 
-def test_check_finds_points_outside_swapped_and_misplaced(tmp_path):
+def test_check_finds_points_outside_swapped_and_misplaced(tmp_path, monkeypatch):
+    monkeypatch.setattr(check, "_BRIEF", check._BRIEF.override({"size": 64}))
     labels = beetles.draw_set(folder := tmp_path / "set", 40)
     labels["shot1.png"][3] = (90, 170)
     labels["shot2.png"] = labels["shot2.png"][[0, 2, 1, 3]]

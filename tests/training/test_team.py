@@ -15,13 +15,14 @@ sys.stdout.write(f"{run.details['training']['points'][-1]['training_loss']}\\n")
 """
 
 
-def test_two_processes_train_the_same_network_as_one(drawn, monkeypatch):
+def test_two_processes_train_the_same_network_as_one(drawn, monkeypatch, capsys):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     Path("job.py").write_text(SCRIPT)
     loopback = ("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1")
-    one = python("job.py", drawn, "one")
+    monkeypatch.setattr("sys.argv", ["job.py", str(drawn), "one"])
+    exec(SCRIPT, {})
     two = python("-m", "torch.distributed.run", *loopback, "--nproc-per-node=2", "job.py", drawn, "two")
     assert two.returncode == 0, two.stderr
-    assert list(map(float, two.stdout.split())) == pytest.approx([float(one.stdout)] * 2, rel=1e-3)
+    assert list(map(float, two.stdout.split())) == pytest.approx([float(capsys.readouterr().out)] * 2, rel=1e-3)
     alone, shared = (load_file(f"{run}/weights.safetensors") for run in ("one", "two"))
     assert all(torch.allclose(alone[name], shared[name], atol=1e-3) for name in alone)
