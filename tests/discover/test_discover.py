@@ -147,8 +147,7 @@ def test_wrong_inputs_name_the_remedy(found, pile, drawn):
         keenlens.train(pile, task="discover")
 
 
-def test_with_another_programs_opencv_5_faces_go_uncounted_and_voices_name_their_extra(pile, talks, monkeypatch):
-    monkeypatch.setattr("cv2.__version__", "5.0.0")
+def test_with_opencvs_plain_build_faces_go_uncounted_and_voices_name_their_extra(pile, talks, monkeypatch):
     monkeypatch.delattr("cv2.CascadeClassifier")
     run = keenlens.discover(pile)
     assert run.concepts and any(".[faces]" in line for line in run.notes)

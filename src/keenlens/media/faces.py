@@ -17,8 +17,8 @@ _own = threading.local()
 
 
 def has_opencv() -> bool:
-    """Another program may have installed OpenCV 5, which ships no cascades and misreads MediaPipe's models."""
-    return find_spec("cv2") is not None and import_module("cv2").__version__.startswith("4.")
+    """Another program may have installed OpenCV's plain build, which has no cascades."""
+    return find_spec("cv2") is not None and hasattr(import_module("cv2"), "CascadeClassifier")
 
 
 def find_faces(image: Image.Image, *, least_share: float = 0.0) -> np.ndarray:
