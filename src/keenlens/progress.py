@@ -12,18 +12,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import count, islice
-from typing import TypeVar
 
 log = logging.getLogger("keenlens")
 _thread = threading.local()
 _NOTEBOOK_BLOCKS, _NOTEBOOK_SECONDS = 20, 0.3
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def core_pool() -> ThreadPoolExecutor:
@@ -88,7 +84,7 @@ def catching_interrupt() -> Iterator[Callable[[], bool]]:
         signal.signal(signal.SIGINT, earlier)
 
 
-def map_on_cores(
+def map_on_cores[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], title: str, total: int | None = None
 ) -> Iterator[Result]:
     """`map` in order, on one thread a core. A stream, of about `total` items, is read only a little ahead."""

@@ -5,12 +5,10 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def start_daemon(work: Callable[[], Result]) -> Future[Result]:
+def start_daemon[Result](work: Callable[[], Result]) -> Future[Result]:
     """Run `work` on a thread that Python does not wait for when it exits."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()

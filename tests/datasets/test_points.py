@@ -141,7 +141,7 @@ def test_labels_follow_a_resized_picture_and_refuse_a_turned_one(tmp_path):
         ("a.pts", "n_points: 3\n{\n1 2\n}", "promises 3 points"),
         ("a.xml", '<!DOCTYPE d [<!ENTITY a "aa">]><dataset><part name="&a;"/></dataset>', "Entit"),
         ("a.json", '{"keypoints": "images" "annotations"', "COCO"),
-        ("a.json", "[" * 100_000, "recursion"),
+        ("a.json", "[" * 1_000_000, "Stack overflow"),
         ("a.csv", "path,tip_x,tip_y\na.png,1,far", "row 2"),
         ("a.csv", "path,tip_x,tip_y\na.png,1,1e99", "no coordinate"),
         ("a.csv", "path,x,y,x,y\na.png,1,2,3,4", 'several columns "x"'),

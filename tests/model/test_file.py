@@ -51,6 +51,14 @@ def test_truncated_model_is_called_damaged(run, tmp_path):
         keenlens.load(tmp_path)
 
 
+def test_deeply_nested_metadata_is_called_damaged(run, tmp_path):
+    model = onnx.load(run.model)
+    next(entry for entry in model.metadata_props if entry.key == "labels").value = "[" * 1_000_000
+    onnx.save(model, tmp_path / "model.onnx")
+    with pytest.raises(ModelError, match="damaged"):
+        keenlens.load(tmp_path)
+
+
 def test_finished_run_is_only_overwritten_when_asked(drawn):
     first = keenlens.train(drawn, out="run")
     with pytest.raises(OutputError, match="holds a finished run"):

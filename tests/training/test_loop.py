@@ -107,7 +107,7 @@ def test_divergence_stops_with_a_remedy():
 
 def test_head_epochs_leave_the_trunk_alone():
     start, trained = colours()[0], train(head_epochs=2, epochs=0)[0]
-    assert all(map(torch.equal, start.trunk.parameters(), trained.trunk.parameters()))
+    assert all(map(torch.equal, start.trunk.parameters(), trained.trunk.parameters(), strict=True))
     assert not torch.equal(start.head.weight, trained.head.weight)
 
 

@@ -30,7 +30,7 @@ def find_lr(
     task: str | None = None,
     recipe: str | None = None,
     settings: Mapping[str, object] | None = None,
-    network: "nn.Module | None" = None,
+    network: nn.Module | None = None,
     from_run: StrPath | None = None,
     seed: int = 0,
     overwrite: bool = False,
@@ -78,7 +78,7 @@ def torch_dataset(
     size: int = 224,
     transform: Callable[[Image.Image], Any] | None = None,
     task: str | None = None,
-) -> "Dataset[tuple[Any, Any]]":
+) -> Dataset[tuple[Any, Any]]:
     """The readable, labelled pictures of `data`, with corrections applied, as (picture, target) pairs.
 
     A picture is a float tensor [3, size, size] from 0 to 1, or what `transform` makes of the upright Pillow image.

@@ -38,7 +38,7 @@ def train(
     minutes: float | None = None,
     recipe: str | None = None,
     settings: Mapping[str, object] | None = None,
-    network: "nn.Module | None" = None,
+    network: nn.Module | None = None,
     from_run: StrPath | None = None,
     seed: int = 0,
     overwrite: bool = False,

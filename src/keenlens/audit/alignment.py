@@ -104,7 +104,7 @@ def same_pixels(first: Comparable, second: Comparable) -> bool:
     seen = np.asarray(first.grey, np.float32)
     for wanted in (np.asarray(second.grey, np.float32), np.asarray(second.grey, np.float32)[:, ::-1]):
         gap = np.abs(wanted - wanted.mean() - (seen - seen.mean()) * (wanted.std() / (seen.std() + 1e-6)))
-        if gap.max() < _SPOT_ALLOWANCE + 4 * min(np.quantile(gap, 0.9), 2):
+        if gap.max() < _SPOT_ALLOWANCE + 4 * min(float(np.quantile(gap, 0.9)), 2):
             return True
     return False
 
@@ -175,10 +175,8 @@ def _agreement(seen: np.ndarray, wanted: np.ndarray, least_detail: float) -> flo
     offset = grey_difference.mean()
     # JPEG stores colour at half the resolution and coarsely, so it counts for less than brightness.
     tint = np.abs(difference - grey_difference[..., None])
-    gap = np.maximum(
-        np.abs(grey_difference - offset),
-        0.4 * np.maximum(np.maximum(tint[..., 0], tint[..., 1]), tint[..., 2]),
-    )
+    tint = np.maximum(np.maximum(tint[..., 0], tint[..., 1]), tint[..., 2])
+    gap = np.maximum(np.abs(grey_difference - offset), 0.4 * tint)
     # Only an edge that both pictures have may excuse a difference beside it.
     edges = np.minimum(_edges(grey_seen), _edges(grey_wanted))
     excess = (gap[1:-1, 1:-1] - 0.3 * edges).ravel()
@@ -196,6 +194,6 @@ def _edges(grey: np.ndarray) -> np.ndarray:
     """[side - 2, side - 2]: the range of grey levels around each inner pixel."""
     high, low = grey, grey
     for _ in range(2):
-        high = np.maximum(np.maximum(high[:-2], high[1:-1]), high[2:]).T
-        low = np.minimum(np.minimum(low[:-2], low[1:-1]), low[2:]).T
+        high, low = np.maximum(high[:-1], high[1:]), np.minimum(low[:-1], low[1:])
+        high, low = np.maximum(high[:-1], high[1:]).T, np.minimum(low[:-1], low[1:]).T
     return high - low

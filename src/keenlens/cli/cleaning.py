@@ -35,7 +35,7 @@ def _describe_fetched(fetched: Fetched) -> Iterator[str]:
         yield f"Next:   {command_line(['check', fetched.folder])}"
 
 
-def _describe_audit(audit: "Audit") -> Iterator[str]:
+def _describe_audit(audit: Audit) -> Iterator[str]:
     yield from (f"{finding.message} {', '.join(finding.paths[:3])}" for finding in audit.findings[:_MOST_FINDINGS])
     yield from (f"Note: {note}" for note in audit.notes)
     yield audit.verdict
@@ -44,13 +44,13 @@ def _describe_audit(audit: "Audit") -> Iterator[str]:
         yield f"Next:   {command_line(['review', audit.folder])}"
 
 
-def _describe_review(reviewed: "Reviewed") -> Iterator[str]:
+def _describe_review(reviewed: Reviewed) -> Iterator[str]:
     decided = "labels" if reviewed.corrections.suffix == ".csv" else "corrections"
     yield f"{count(reviewed.corrected, 'picture')} with {decided} in {reviewed.corrections}."
     yield f"Next: {command_line(['train', *reviewed.data_arguments])}"
 
 
-def _describe_synthesised(made: "Synthesised") -> Iterator[str]:
+def _describe_synthesised(made: Synthesised) -> Iterator[str]:
     yield from describe_skipped(made.inputs)
     yield from (f"Note: {note}" for note in made.notes)
     yield f"Wrote {', '.join(count(number, f'{split} line') for split, number in made.lines.items())} in {made.folder}."
@@ -77,7 +77,7 @@ def fetch(**arguments: Any) -> Fetched:
 @task_option
 @group_option
 @overwrite_option
-def check(**arguments: Any) -> "Audit":
+def check(**arguments: Any) -> Audit:
     """Find broken files, duplicates, leaks, suspect labels and odd pictures in DATA."""
     return keenlens.check(**arguments)
 
@@ -89,7 +89,7 @@ def check(**arguments: Any) -> "Audit":
 @group_option
 @click.option("--port", default=0, type=click.IntRange(0, 65535), metavar="N", help="[default: any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: open it]")
-def review(**arguments: Any) -> "Reviewed":
+def review(**arguments: Any) -> Reviewed:
     """Keep, drop and label pictures, place points, type text or name concepts on a local page. No picture is moved."""
     return keenlens.review(**arguments)
 
@@ -110,7 +110,7 @@ def review(**arguments: Any) -> "Reviewed":
 @click.option("--distort", default=0.0, metavar="SHARE", help="Bend the lines, from 0 to 1.")
 @seed_option
 @overwrite_option
-def synth(**arguments: Any) -> "Synthesised":
+def synth(**arguments: Any) -> Synthesised:
     """Make labelled lines of text from MNIST's idx files, one folder a character, or fonts."""
     return keenlens.synth(**arguments)
 

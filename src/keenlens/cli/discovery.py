@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from keenlens.results import Discovery
 
 
-def _describe_discovery(found: "Discovery") -> Iterator[str]:
+def _describe_discovery(found: Discovery) -> Iterator[str]:
     yield from describe_evaluation(found)
     yield f"Report: {found.report}"
     yield f"Next:   {command_line(['review', found.folder])}"
@@ -36,7 +36,7 @@ def _describe_discovery(found: "Discovery") -> Iterator[str]:
 @settings_option("Override a recipe's setting.")
 @seed_option
 @overwrite_option
-def discover(**arguments: Any) -> "Discovery":
+def discover(**arguments: Any) -> Discovery:
     """Find the concepts in unlabelled pictures and videos."""
     return keenlens.discover(**arguments)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from keenlens.results import Comparison, Rates
 
 
-def _describe_rates(rates: "Rates") -> Iterator[str]:
+def _describe_rates(rates: Rates) -> Iterator[str]:
     yield rates.verdict
     yield f"Plot: {rates.report}"
     yield f"Next: {command_line(rates.arguments)}"
@@ -24,7 +24,7 @@ def _describe_rates(rates: "Rates") -> Iterator[str]:
 @run_option
 @recipe_options
 @overwrite_option
-def find_lr(**arguments: Any) -> "Rates":
+def find_lr(**arguments: Any) -> Rates:
     """Plot the loss as the learning rate rises, and suggest a range."""
     return keenlens.find_lr(**arguments)
 
@@ -33,7 +33,7 @@ def find_lr(**arguments: Any) -> "Rates":
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 @run_option
 @overwrite_option
-def compare(**arguments: Any) -> "Comparison":
+def compare(**arguments: Any) -> Comparison:
     """Show runs side by side, and test each against the first."""
     return keenlens.compare(**arguments)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from keenlens.results import CacheUse
 
 
-def _describe_cache(use: "CacheUse") -> Iterator[str]:
+def _describe_cache(use: CacheUse) -> Iterator[str]:
     yield f"{use.folder} holds {use.entries:,} entries in {use.size / 1e6:,.0f} MB, of at most {use.limit / 1e6:,.0f}."
     if use.entries:
         yield "Clear it: keenlens cache --clear"
@@ -21,7 +21,7 @@ def _describe_cache(use: "CacheUse") -> Iterator[str]:
 
 @command(_describe_cache)
 @click.option("--clear", is_flag=True, help="Empty it. That costs only time, and downloaded weights stay.")
-def cache(**arguments: Any) -> "CacheUse":
+def cache(**arguments: Any) -> CacheUse:
     """Show the cache of features and thumbnails."""
     return keenlens.cache(**arguments)
 

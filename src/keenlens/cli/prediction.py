@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FACES_FOLDER = "runs/faces"
 
 
-def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
+def _describe_predictions(result: Predictions[Any]) -> Iterator[str]:
     options = click.get_current_context().params
     if isinstance(result, keenlens.Placements):
         yield from _describe_placements(result, options["draw"])
@@ -47,7 +47,7 @@ def _describe_predictions(result: "Predictions[Any]") -> Iterator[str]:
     yield from (f"Wrote {path}" for path in written)
 
 
-def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[str]:
+def _describe_placements(result: Placements, drawn: str | None) -> Iterator[str]:
     from keenlens.tasks.points.tables import picture_rows, video_tables
 
     if written := [*result.tables, *filter(None, [drawn])]:
@@ -65,7 +65,7 @@ def _describe_placements(result: "Placements", drawn: str | None) -> Iterator[st
         say(line, error=True)
 
 
-def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
+def _describe_readings(result: Readings, out: str | None) -> Iterator[str]:
     for page in result.pages:
         name = f"{page.path}, page {page.page}" if page.page else page.path
         if not out:
@@ -98,7 +98,7 @@ def _describe_readings(result: "Readings", out: str | None) -> Iterator[str]:
     "--layout", type=click.Choice(["line", "page"]), help="What each picture of text is.  [default: as it looks]"
 )
 @overwrite_option
-def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predictions[Any]":
+def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> Predictions[Any]:
     """Run MODEL, a run folder or its model.onnx, on files and folders: pictures, videos, PDFs or recordings."""
     if box and boxes:
         raise keenlens.UsageError("Give either --box or --boxes.")
@@ -109,7 +109,7 @@ def predict(box: tuple[str, ...], boxes: str | None, **arguments: Any) -> "Predi
     return keenlens.predict(model, boxes=given, **arguments)
 
 
-def _describe_scores(evaluation: "Evaluation") -> Iterator[str]:
+def _describe_scores(evaluation: Evaluation) -> Iterator[str]:
     yield from describe_evaluation(evaluation)
     if page := evaluation.details.get("report"):
         yield f"Report: {page}"
@@ -118,7 +118,7 @@ def _describe_scores(evaluation: "Evaluation") -> Iterator[str]:
 @command(_describe_scores)
 @click.argument("model", type=PATH)
 @click.argument("data", type=PATH)
-def evaluate(**arguments: Any) -> "Evaluation":
+def evaluate(**arguments: Any) -> Evaluation:
     """Score MODEL on the labelled pictures in DATA, or discovered neurons on one concept beside distractors/."""
     return keenlens.evaluate(**arguments)
 
@@ -131,7 +131,7 @@ def evaluate(**arguments: Any) -> "Evaluation":
 @click.option(
     "--port", default=8000, type=click.IntRange(0, 65535), metavar="N", help="0 is any free one.  [default: 8000]"
 )
-def serve(**arguments: Any) -> "Served":
+def serve(**arguments: Any) -> Served:
     """Put MODEL behind HTTP, with a page to try it on."""
     return keenlens.serve(**arguments)
 

@@ -98,13 +98,13 @@ def command(describe: Callable[[Any], Iterable[str]]) -> Callable[[Callable[...,
     return decorate
 
 
-def describe_evaluation(evaluation: "Evaluation") -> Iterator[str]:
+def describe_evaluation(evaluation: Evaluation) -> Iterator[str]:
     yield from describe_skipped(evaluation.inputs)
     yield from (f"Note: {note}" for note in evaluation.notes)
     yield evaluation.verdict
 
 
-def describe_comparison(comparison: "Comparison") -> Iterator[str]:
+def describe_comparison(comparison: Comparison) -> Iterator[str]:
     for name, scores in comparison.scores.items():
         results = ", ".join(f"{kind} {score}" for kind, score in scores.items()) or "no score"
         differing = [f"{key}={value}" for key, value in comparison.settings[name].items() if value is not None]
@@ -113,7 +113,7 @@ def describe_comparison(comparison: "Comparison") -> Iterator[str]:
     yield f"Comparison: {comparison.report}"
 
 
-def describe_skipped(inputs: "Inputs") -> Iterator[str]:
+def describe_skipped(inputs: Inputs) -> Iterator[str]:
     if inputs.skipped:
         yield f"Used {count(inputs.used, inputs.noun)} and skipped {len(inputs.skipped):,}:"
         yield from (f"  {entry.path}: {entry.reason}" for entry in inputs.skipped[:_MOST_SKIPPED])

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from keenlens.results import Run
 
 
-def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
+def _describe_run(run: Run, pictures: object = "PICTURES") -> Iterator[str]:
     if isinstance(run, keenlens.Sweep) and run.comparison:
         yield from describe_comparison(run.comparison)
         yield f"Best in validation: {run.folder}"
@@ -54,7 +54,7 @@ def _describe_run(run: "Run", pictures: object = "PICTURES") -> Iterator[str]:
 )
 @recipe_options
 @overwrite_option
-def train(**arguments: Any) -> "Run":
+def train(**arguments: Any) -> Run:
     """Train a model on DATA: class folders, a table of labels, point labels, transcriptions or talking videos."""
     return keenlens.train(**arguments)
 
@@ -62,7 +62,7 @@ def train(**arguments: Any) -> "Run":
 @command(lambda run: _describe_run(run, run.folder / "pictures" / "star"))
 @run_option
 @overwrite_option
-def demo(**arguments: Any) -> "Run":
+def demo(**arguments: Any) -> Run:
     """Train on shapes that keenlens draws itself."""
     return keenlens.demo(**arguments)
 

@@ -51,7 +51,7 @@ class Origin:
         }
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Origin":
+    def from_dict(cls, stored: dict[str, Any]) -> Origin:
         return cls(Path(stored["data"]), stored["test"] and Path(stored["test"]), stored["group_by"])
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from keenlens.datasets.samples import SPLIT_NAMES, Action
 from keenlens.errors import DataError
@@ -15,8 +15,6 @@ from keenlens.storage import check_format, data_folder, encode, unwritable
 from keenlens.wording import count
 
 JOURNAL_FORMAT = 1
-
-Entry = TypeVar("Entry")
 
 
 def base_folder(source: Path) -> Path:
@@ -68,7 +66,7 @@ def append(path: Path, entries: Sequence[tuple[Path, dict[str, Any]]], base: Pat
         raise unwritable(path, error) from error
 
 
-def read_latest(journals: dict[Path, Path], parse: Callable[[dict[str, Any]], Entry]) -> dict[str, Entry]:
+def read_latest[Entry](journals: dict[Path, Path], parse: Callable[[dict[str, Any]], Entry]) -> dict[str, Entry]:
     """The last entry about each picture, or PICTURE#PART, by its absolute path, oldest first."""
     lines = sorted((line for path, base in journals.items() for line in _read(path, base, parse)), key=lambda x: x[0])
     latest: dict[str, Entry] = {}
@@ -103,7 +101,7 @@ def _whole_lines(content: bytes) -> bytes:
     return content + b"\n" if tail.rstrip().endswith(b"}") else complete + b"\n" if complete else b""
 
 
-def _read(path: Path, base: Path, parse: Callable[[dict[str, Any]], Entry]) -> Iterator[tuple[str, str, Entry]]:
+def _read[Entry](path: Path, base: Path, parse: Callable[[dict[str, Any]], Entry]) -> Iterator[tuple[str, str, Entry]]:
     try:
         content = _whole_lines(path.read_bytes())
     except OSError as error:

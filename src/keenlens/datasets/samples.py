@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -36,9 +36,6 @@ class _InSplit(Protocol):
 
     @property
     def usable(self) -> bool: ...
-
-
-Record = TypeVar("Record", bound=_InSplit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +102,9 @@ def split_to_score(labelled: Collection[Split]) -> Split | None:
     return "test" if "test" in labelled else "val" if "val" in labelled else None
 
 
-def hold_out(own: Iterable[Record], test: Iterable[Record], split: Split | None) -> tuple[Record, ...]:
+def hold_out[Record: _InSplit](
+    own: Iterable[Record], test: Iterable[Record], split: Split | None
+) -> tuple[Record, ...]:
     """The records of `test`, or of its `split`, as the test split, after those of other files as the training one."""
     held_out = [replace(one, split="test") for one in test if split in (None, one.split)]  # type: ignore[type-var]
     resolve = cache(Path.resolve)
@@ -114,7 +113,9 @@ def hold_out(own: Iterable[Record], test: Iterable[Record], split: Split | None)
     return (*training, *held_out)
 
 
-def only_split(records: Sequence[Record], split: Split | None) -> tuple[tuple[Record, ...], list[Skipped]]:
+def only_split[Record: _InSplit](
+    records: Sequence[Record], split: Split | None
+) -> tuple[tuple[Record, ...], list[Skipped]]:
     """The records to score, if that is one `split`, and the other usable ones as skipped."""
     others = (getattr(one, "name", one.path) for one in records if one.usable and split not in (None, one.split))
     wanted = tuple(one for one in records if not one.usable or split in (None, one.split))

@@ -68,7 +68,7 @@ class ClipSet:
     def held_out_split(self) -> Split | None:
         return split_to_score({clip.split for clip in self.clips})
 
-    def with_test(self, test: "ClipSet") -> "ClipSet":
+    def with_test(self, test: ClipSet) -> ClipSet:
         return ClipSet(self.source, hold_out(self.clips, test.clips, test.held_out_split), self.skipped + test.skipped)
 
 
@@ -106,7 +106,7 @@ def _lists_clips(path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             rows = parse_rows(file.read(_GLANCED_BYTES), path)[:_HEADER_ROWS]
-    except (DataError, OSError):
+    except DataError, OSError:
         return False
     if any(map(_stretch, rows)) and any(map(is_video, walk_files(path.parent))):
         return True

@@ -50,7 +50,7 @@ def read_record(path: Path) -> Record:
             raise ValueError("it names an unsafe folder")
         entries = [Entry(**json.loads(line)) for line in lines if line.strip()]
         latest = {(entry.source, entry.row, entry.url, entry.label): entry for entry in entries}
-    except (OSError, KeyError, TypeError, ValueError) as error:
+    except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise DataError(
             f"{path}: cannot be read as a record of downloads ({error}). "
             "Delete it to start again; pictures that you removed will then come back."

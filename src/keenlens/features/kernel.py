@@ -22,7 +22,7 @@ class Metric:
     scale: np.ndarray
 
     @classmethod
-    def measure(cls, features: np.ndarray, parts: tuple[int, ...]) -> "Metric":
+    def measure(cls, features: np.ndarray, parts: tuple[int, ...]) -> Metric:
         chosen = features[:, parts].astype(np.float32)
         centre = chosen.mean(0)
         spread = np.square(chosen - centre).sum(2, keepdims=True).mean(0)

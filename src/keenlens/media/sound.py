@@ -21,7 +21,8 @@ def load_sound(source: Path | bytes, seconds: float, start: float = 0.0) -> np.n
         if not container.streams.audio:
             raise PictureError("has no sound")
         # A part is a second long, as converting each short frame costs more than decoding it.
-        resampler, parts = av.AudioResampler("fltp", rate=RATE, frame_size=RATE), [np.zeros(0, np.float32)]
+        resampler = av.AudioResampler("fltp", rate=RATE, frame_size=RATE)
+        parts: list[np.ndarray] = [np.zeros(0, np.float32)]
         begin, early = (container.start_time or 0) / 1e6 + start, None
         try:
             if start:

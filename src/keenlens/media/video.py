@@ -34,7 +34,7 @@ class Frame:
 class Video:
     """Made by `open_video`. After reading, `fault` says why it ended early, if it did."""
 
-    def __init__(self, container: "av.container.InputContainer") -> None:
+    def __init__(self, container: av.container.InputContainer) -> None:
         if not container.streams.video:
             raise PictureError("has no video stream")
         self._container, self._stream = container, container.streams.video[0]
@@ -74,12 +74,12 @@ class Video:
                     self._container.seek(round((due + (self._start or 0)) * 1e6))
                     frames, sought = self._decode(), due
 
-    def _time(self, frame: "av.VideoFrame") -> float | None:
+    def _time(self, frame: av.VideoFrame) -> float | None:
         if self._start is None:
             self._start = frame.time or 0.0
         return None if frame.time is None else frame.time - self._start
 
-    def _decode(self) -> Iterator["av.VideoFrame"]:
+    def _decode(self) -> Iterator[av.VideoFrame]:
         import av
 
         try:
@@ -94,7 +94,7 @@ def open_video(path: Path) -> Iterator[Video]:
         yield Video(container)
 
 
-def open_container(source: Path | bytes, formats: str, noun: str) -> "av.container.InputContainer":
+def open_container(source: Path | bytes, formats: str, noun: str) -> av.container.InputContainer:
     """Only FFmpeg's `formats` are tried."""
     if not find_spec("av"):
         raise PictureError(f'a {noun} needs an extra. In the keenlens folder, run: pip install ".[video]"')
@@ -128,5 +128,5 @@ def write_video(path: Path, frames: Iterable[Frame]) -> None:
         container.mux(stream.encode())
 
 
-def _upright(frame: "av.VideoFrame") -> np.ndarray:
+def _upright(frame: av.VideoFrame) -> np.ndarray:
     return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90)))

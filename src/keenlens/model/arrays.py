@@ -29,5 +29,5 @@ def reading_arrays(path: Path, remedy: str) -> Iterator[dict[str, Any]]:
             facts = json.loads(file.metadata()["keenlens"])
             check_format(path, facts["format"], ARRAYS_FORMAT, ModelError)
             yield facts | {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (KeyError, OSError, SafetensorError, TypeError, ValueError) as error:
+    except (KeyError, OSError, RecursionError, SafetensorError, TypeError, ValueError) as error:
         raise ModelError(f"{path}: is missing or damaged ({error}). {remedy}") from error

@@ -75,7 +75,7 @@ def open_model(path: Path, task: str | None = None) -> ModelFile:
     model = _parse(path)
     try:
         metadata = _read_metadata(path, model)
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
         raise _damaged(path) from error
     if task not in (None, metadata.task):
         raise ModelError(f'{path}: is a model for the task "{metadata.task}". Give one for "{task}".')

@@ -74,7 +74,7 @@ def read_metrics(folder: Path) -> dict[str, Any]:
     path = folder / METRICS_NAME
     try:
         metrics = dict(json.loads(path.read_bytes()))
-    except (OSError, TypeError, ValueError) as error:
+    except (OSError, RecursionError, TypeError, ValueError) as error:
         raise DataError(
             f"{folder}: is not a finished run, as it has no readable {METRICS_NAME}. Train it again."
         ) from error

@@ -22,7 +22,7 @@ class Finding:
     suggestion: tuple[str, ...] | None = None
 
     @classmethod
-    def unreadable(cls, entry: Skipped) -> "Finding":
+    def unreadable(cls, entry: Skipped) -> Finding:
         return cls("unreadable", (entry.path,), 1.0, f"Cannot be used: {entry.reason}")
 
 

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from keenlens.results.scoring import Inputs
 from keenlens.results.tabular import Row, Tabular
@@ -58,7 +58,7 @@ class Placement:
 
     path: str
     box: tuple[float, ...]
-    points: "np.ndarray"
+    points: np.ndarray
     unsure: bool = False
     frame: int | None = None
     time: float | None = None
@@ -120,12 +120,12 @@ class Drawing:
 
     path: str
     png: bytes = field(repr=False)
-    landmarks: "np.ndarray" = field(repr=False)
+    landmarks: np.ndarray = field(repr=False)
     seconds: float
     drawn: Path | None = None
 
     @property
-    def image(self) -> "Image.Image":
+    def image(self) -> Image.Image:
         from PIL import Image
 
         return Image.open(io.BytesIO(self.png))
@@ -138,11 +138,8 @@ class Drawing:
         return {"path": self.path, "drawn": self.drawn and str(self.drawn), "seconds": self.seconds}
 
 
-Entry = TypeVar("Entry", Prediction, Placement, Reading, Drawing)
-
-
 @dataclass(frozen=True)
-class Predictions(Tabular, Generic[Entry]):
+class Predictions[Entry: (Prediction, Placement, Reading, Drawing)](Tabular):
     """The answers for the readable inputs, in order. It can be indexed and iterated."""
 
     predictions: Sequence[Entry]

@@ -9,7 +9,7 @@ from keenlens.errors import KeenlensError
 
 Row = dict[str, Any]
 # Pictures are drawn far above this layer, by a function that registers here.
-DISPLAYS: list[Callable[["Tabular"], str]] = []
+DISPLAYS: list[Callable[[Tabular], str]] = []
 
 
 class Tabular:

@@ -42,6 +42,6 @@ def read_tensors(path: Path) -> Stored:
             for key in file.keys():  # noqa: SIM118
                 part, _, name = key.partition("/")
                 sets.setdefault(part, {})[name] = file.get_tensor(key).clone()
-    except (KeyError, OSError, SafetensorError, TypeError, ValueError) as error:
+    except (KeyError, OSError, RecursionError, SafetensorError, TypeError, ValueError) as error:
         raise ModelError(f"{path}: is damaged ({error}). Delete it and train again.") from error
     return Stored(sets, facts)

@@ -2,23 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from keenlens.model.file import Metadata, open_model
 from keenlens.model.run_folder import folder_of, read_metrics
 from keenlens.training.recipe import Recipe
 
-Settings = TypeVar("Settings", bound=Recipe)
-
 
 @dataclass(frozen=True)
-class Earlier(Generic[Settings]):
+class Earlier[Settings: Recipe]:
     folder: Path
     recipe: Settings
     metadata: Metadata
 
 
-def read_earlier(run: Path | None, task: str, kind: type[Settings]) -> Earlier[Settings] | None:
+def read_earlier[Settings: Recipe](run: Path | None, task: str, kind: type[Settings]) -> Earlier[Settings] | None:
     if run is None:
         return None
     folder = folder_of(run)

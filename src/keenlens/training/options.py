@@ -31,7 +31,7 @@ class Options:
     minutes: float | None = None
     recipe: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
-    network: "nn.Module | None" = None
+    network: nn.Module | None = None
     from_run: Path | None = None
     landmarks: Path | None = field(default=None, repr=False)
     swept: bool = field(default=False, repr=False)

@@ -4,11 +4,9 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
 from keenlens.errors import UsageError
-
-Number = TypeVar("Number", int, float)
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Rate:
         return f"{self.high:g}" if self.low == self.high else f"{self.low:g}:{self.high:g}"
 
 
-def within(default: Number, least: float, most: float) -> Number:
+def within[Number: (int, float)](default: Number, least: float, most: float) -> Number:
     """A setting with a range."""
     return field(default=default, metadata={"range": (least, most)})
 

@@ -9,11 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from keenlens.errors import KeenlensError
-
-Result = TypeVar("Result")
 
 
 def size() -> int:
@@ -24,7 +22,7 @@ def rank() -> int:
     return int(os.environ["RANK"]) if size() > 1 else 0
 
 
-def lead(job: Callable[[], Result]) -> Result:
+def lead[Result](job: Callable[[], Result]) -> Result:
     """Run `job` in the leader while the others follow. Every process gets its result."""
     if size() == 1:
         return job()
@@ -41,14 +39,14 @@ def lead(job: Callable[[], Result]) -> Result:
         return order[1]
 
 
-def together(work: Callable[[], Result]) -> Result:
+def together[Result](work: Callable[[], Result]) -> Result:
     """Called by the leader: every process runs `work`, which must be picklable."""
     if size() > 1:
         _share((work, None))
     return work()
 
 
-def from_leader(value: Result) -> Result:
+def from_leader[Result](value: Result) -> Result:
     """Called by every process: the leader's `value`."""
     return _share(value) if size() > 1 else value
 

@@ -33,7 +33,7 @@ class Subject:
         """bool [K]."""
         return ~np.isnan(self.points[:, 0])
 
-    def scaled(self, factors: np.ndarray) -> "Subject":
+    def scaled(self, factors: np.ndarray) -> Subject:
         """In a picture whose width and height are `factors` times this one's."""
         return Subject(rescale(self.points, factors), None if self.box is None else rescale(self.box, factors))
 
@@ -63,7 +63,7 @@ class Scene:
     def usable(self) -> bool:
         return self.subjects is not None and self.action != "drop"
 
-    def fitted(self, size: tuple[int, int]) -> "Scene":
+    def fitted(self, size: tuple[int, int]) -> Scene:
         """With its labels in the pixels of the picture, which has this `size`."""
         if self.size is None or self.subjects is None:
             return replace(self, size=size)
@@ -104,7 +104,7 @@ class PointSet:
             if not scene.usable
         ]
 
-    def with_names(self, names: tuple[str, ...]) -> "PointSet":
+    def with_names(self, names: tuple[str, ...]) -> PointSet:
         """The same labels with their points in this order."""
         if names == self.names:
             return self

@@ -28,7 +28,7 @@ class Decision:
     subjects: tuple[Subject, ...] | None
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Decision":
+    def from_dict(cls, fields: dict[str, Any]) -> Decision:
         """Raises a built-in error if the fields are malformed."""
         names = tuple(name.strip() for name in fields["names"])
         action = journal.read_action(fields)

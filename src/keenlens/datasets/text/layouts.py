@@ -42,7 +42,7 @@ def _entry(
 ) -> Entry:
     try:
         return Entry(names, text, Place(name, outline(line), page, size))
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return Entry(names, text, Place(name, ()), fault="has no outline. Draw one, and export the page again")
 
 

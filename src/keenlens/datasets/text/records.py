@@ -71,7 +71,7 @@ class LineSet:
     def source_of(self, line: Line) -> Path:
         return self.test_source if self.test_source and line.split == "test" else self.source
 
-    def with_test(self, test: "LineSet") -> "LineSet":
+    def with_test(self, test: LineSet) -> LineSet:
         """That is the held-out part (its own test split, if it has one), and all else trains."""
         lines = hold_out(self.lines, test.lines, test.held_out_split)
         return LineSet(self.source, lines, self.skipped + test.skipped, self.notes + test.notes, test.source)

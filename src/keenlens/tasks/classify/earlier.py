@@ -29,7 +29,7 @@ class Examples:
         arrays = {"features": self.features, "targets": self.targets}
         return serialise_arrays(arrays, look=vars(self.look), key=self.look.key, classes=self.classes)
 
-    def beside(self, features: np.ndarray, classes: list[str]) -> "Examples":
+    def beside(self, features: np.ndarray, classes: list[str]) -> Examples:
         """Those that add something to a set with these `features` and `classes`, and only have its classes."""
         known = [name in classes for name in self.classes]
         nearest = search(unit(self.features[:, CLASS_TOKEN]), unit(features[:, CLASS_TOKEN]), 1).similarity[:, 0]

@@ -46,7 +46,7 @@ def evaluate(model: ModelFile, dataset: Dataset) -> Evaluation:
     if all_seen := bool(seen[usable].all()):
         notes.append("The model was trained on every one of these pictures, so this score flatters it.")
     elif seen.any():
-        notes.append(f"{count(seen.sum(), 'picture')} that the model was trained on did not count.")
+        notes.append(f"{count(int(seen.sum()), 'picture')} that the model was trained on did not count.")
         skipped += [Skipped(str(samples[row].path), "used in training") for row in np.flatnonzero(seen & usable)]
     rows = np.flatnonzero(~seen | all_seen)
     samples, outcomes = [samples[row] for row in rows], [outcomes[row] for row in rows]

@@ -44,7 +44,7 @@ class Front:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, survey: Survey, library: Library) -> "Front":
+    def of(cls, survey: Survey, library: Library) -> Front:
         return cls(
             name=f"frozen features at {survey.look}",
             graph=lambda: library.backbone(survey.look),
@@ -73,7 +73,7 @@ class FrozenClassifier:
         groups: np.ndarray,
         multi_label: bool,
         goal: RecallGoal | None,
-    ) -> "FrozenClassifier":
+    ) -> FrozenClassifier:
         head, embeddings = front.fit_head(outputs, targets, groups, multi_label), outputs["features"][:, CLASS_TOKEN]
         return cls(
             front, head, fit_decision(head.held_out, embeddings, targets, groups, multi_label=multi_label, goal=goal)

@@ -36,10 +36,8 @@ def judge(exams: Exams, *, method: str, asked: str, inputs: Inputs, notes: list[
 def _results(exam: Exam, scores: dict[str, Score], watched: str | None, seen: bool) -> list[str]:
     sentences = []
     if watched:
-        sentences.append(
-            f'Finds {_phrase(scores["recall"], f"""of "{watched}" pictures""")}, '
-            f"with false alarms on {_phrase(scores['false_alarms'], 'of the others')}."
-        )
+        found = _phrase(scores["recall"], f'of "{watched}" pictures')
+        sentences.append(f"Finds {found}, with false alarms on {_phrase(scores['false_alarms'], 'of the others')}.")
     pictures = "of the pictures it was trained on" if seen else "of pictures it had not seen"
     sentences.append(
         f"{'Every label right' if exam.multi_label else 'Right'} on {_phrase(exam.accuracy, pictures)}; "

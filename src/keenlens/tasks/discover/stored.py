@@ -27,7 +27,7 @@ class Details:
     sources: list[int]
 
     @classmethod
-    def of(cls, metadata: Metadata) -> "Details":
+    def of(cls, metadata: Metadata) -> Details:
         return cls(**metadata.details)
 
     @property

@@ -25,7 +25,7 @@ def train_finder(lesson: Lesson, search: Search, seconds: float, seed: int) -> F
     study, framing, partition = lesson.study, lesson.framing, lesson.partition
     sources = []
     for scene in np.random.default_rng(seed).permutation(np.flatnonzero(partition.training | partition.validation)):
-        rows = study.rows_in(scene)
+        rows = study.rows_in(int(scene))
         outlined = framing.reframe and len(rows) and study.marked[rows].all()
         sources.append(Source(study.scenes[scene].path, framing.boxes[rows], study.points[rows] if outlined else None))
     earlier = read_tensors(lesson.earlier.folder / WEIGHTS_NAME).sets.get("finder") if lesson.earlier else None

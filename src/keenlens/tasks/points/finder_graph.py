@@ -30,7 +30,7 @@ class Search:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, boxes: np.ndarray, pictures: np.ndarray) -> "Search":
+    def of(cls, boxes: np.ndarray, pictures: np.ndarray) -> Search:
         shares = longer_side(boxes) / longer_side(pictures)
         traits = np.column_stack([centres(boxes) / sides(pictures), np.log(shares)])
         needed = 1.25 * SMALLEST / np.quantile(shares, 0.05)

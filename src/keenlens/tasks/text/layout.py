@@ -62,7 +62,7 @@ class _Ink:
     def sizes(self) -> np.ndarray:
         return np.diff(self.starts, append=len(self.pixels))
 
-    def only(self, blots: np.ndarray) -> "_Ink":
+    def only(self, blots: np.ndarray) -> _Ink:
         sizes = self.sizes[blots]
         return _Ink(self.pixels[np.repeat(blots, self.sizes)], np.cumsum(sizes) - sizes)
 

@@ -105,7 +105,7 @@ def arrange_lesson(
 
 def _fits(text: str, aspect: float, framing: Framing) -> bool:
     """CTC needs a step for each character, and one more between two that are the same."""
-    needed = len(text) + sum(map(str.__eq__, text, text[1:]))
+    needed = len(text) + sum(map(str.__eq__, text, text[1:], strict=False))
     return bool(framing.width) or needed <= (framing.width_for(aspect) + 2 * MARGIN) // STRIDE
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -19,15 +18,13 @@ from keenlens.progress import map_on_cores
 from keenlens.tasks.text.outlines import cut_outline
 from keenlens.tasks.text.reader import require_line_shape
 
-Result = TypeVar("Result")
-
 # The shrinking rule's setting for a picture of one line.
 LINE_SIDE = 192
 _NO_PAGE = "is not on one page of its file. Give one picture a line, or a page that the file has"
 _SHOWN = (1400, 96)
 
 
-def visit(
+def visit[Result](
     lines: Sequence[Line], work: Callable[[int, Image.Image, str], Result], title: str
 ) -> Iterator[tuple[Line, Result | PictureError]]:
     """In order. `work` gets a line's row, its picture and a hash of where that came from. A file is decoded once."""

@@ -52,7 +52,7 @@ def find_plan(source: Path) -> Plan | None:
         stored = json.loads(path.read_bytes())
         check_format(path, stored.pop("format"), PLAN_FORMAT, DataError)
         return Plan(**stored)
-    except (AttributeError, KeyError, OSError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise DataError(f"{path}: is damaged ({error}). Delete it, or run synth again.") from error
 
 

@@ -91,7 +91,7 @@ class Press:
     case: Case
 
     @classmethod
-    def of(cls, plan: Plan, split: Split) -> "Press":
+    def of(cls, plan: Plan, split: Split) -> Press:
         return cls(plan, open_cases(plan)[0][split])
 
     @cached_property

@@ -28,7 +28,7 @@ class Details:
     guess: str
 
     @classmethod
-    def of(cls, model: ModelFile) -> "Details":
+    def of(cls, model: ModelFile) -> Details:
         try:
             stored = cls(**model.metadata.details)
             return replace(stored, margins=Margins(**model.metadata.details["margins"]))

@@ -41,7 +41,7 @@ class Case:
 
 
 def render_report(
-    run: Run, lesson: Lesson, fitted: "Fitted", model: ModelFile, exam: Exam | None, findings: list[Finding]
+    run: Run, lesson: Lesson, fitted: Fitted, model: ModelFile, exam: Exam | None, findings: list[Finding]
 ) -> str:
     study = lesson.study
     counts = Counter("".join(study.texts[row] for row in (*lesson.training, *lesson.validation)))

@@ -22,7 +22,7 @@ class Script:
     from_right: bool
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Script":
+    def of(cls, texts: Iterable[str]) -> Script:
         counts = Counter("".join(texts))
         kinds = Counter[str]()
         for character, number in counts.items():

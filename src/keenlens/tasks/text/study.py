@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -19,8 +18,6 @@ from keenlens.tasks.text.line_pictures import LinePictures, show_line, visit
 from keenlens.tasks.text.script import unify_marks
 from keenlens.training.pictures import staying_readable
 from keenlens.wording import count
-
-Result = TypeVar("Result")
 
 # Lines of one page, or with one text, stay on one side of a split only while they are at most this share of the set.
 _LARGEST_GROUP = 1 / 8
@@ -73,7 +70,7 @@ class Study:
         kin = groups = join_groups(len(lines), links)
         for names in ([line.place and (line.path, line.place.page) for line in lines], self.texts):
             joined = join_groups(len(lines), tried := links + link_equal(names))
-            if np.bincount(joined).max() <= max(2, _LARGEST_GROUP * len(lines), np.bincount(groups).max()):
+            if np.bincount(joined).max() <= max(2, _LARGEST_GROUP * len(lines), int(np.bincount(groups).max())):
                 links, groups = tried, joined
         return Pool(
             names=[line.name for line in lines],
@@ -100,7 +97,7 @@ class Study:
     def _rows(self) -> dict[str, int]:
         return {line.name: row for row, line in enumerate(self.lines)}
 
-    def visit(self, rows: np.ndarray, work: Callable[[int, Image.Image], Result], title: str) -> list[Result]:
+    def visit[Result](self, rows: np.ndarray, work: Callable[[int, Image.Image], Result], title: str) -> list[Result]:
         """What `work` makes of each of these rows' pictures."""
         results = []
         for line, result in visit([self.lines[row] for row in rows], lambda at, image, _: work(rows[at], image), title):

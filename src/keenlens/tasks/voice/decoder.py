@@ -79,15 +79,14 @@ def fit_decoder(portraits: Sequence[Portrait], codes: np.ndarray, shares: np.nda
     def unwarp(row: int) -> np.ndarray:
         points = np.concatenate([portraits[row].landmarks[:, :2], poses[row].frame]).astype(np.float32) * SIDE - 0.5
         places = (blends @ points).reshape(SIDE, SIDE, 2)
-        texture = cv2.remap(portraits[row].pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        texture = cv2.remap(portraits[row].pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         left = poses[row].left_share
         return cv2.addWeighted(texture, left, cv2.flip(texture, 1), 1 - left, 0)[:, : SIDE // 2]
 
     textures = np.zeros((len(mixing), SIDE, SIDE // 2, 3), np.float32)
     for rows in np.array_split(np.arange(len(poses)), -(-len(poses) // _BLOCK)):
-        textures += np.tensordot(
-            mixing[:, rows].astype(np.float32), np.array([unwarp(row) for row in rows], np.float32), 1
-        )
+        unwarped = np.array([unwarp(row) for row in rows.tolist()], np.float32)
+        textures += np.tensordot(mixing[:, rows].astype(np.float32), unwarped, 1)
     smooth = [cv2.GaussianBlur(one, (0, 0), _DETAIL_PIXELS, borderType=cv2.BORDER_REFLECT) for one in textures]
     head = _head_mask(SIDE)[:, : SIDE // 2]
     textures = head * (textures + _SHARPENING * (textures - smooth))

@@ -22,7 +22,7 @@ class Projection:
         projected = (features.reshape(-1, len(self.centre)) - self.centre) @ self.matrix
         return projected if self.bounds is None else projected.clip(-self.bounds, self.bounds)
 
-    def then(self, matrix: np.ndarray, bounds: np.ndarray | None = None) -> "Projection":
+    def then(self, matrix: np.ndarray, bounds: np.ndarray | None = None) -> Projection:
         return Projection(self.centre, (self.matrix @ matrix).astype(np.float32), bounds)
 
     def append(self, graph: Graph, features: str) -> str:

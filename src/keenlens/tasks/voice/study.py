@@ -74,8 +74,9 @@ class Study:
         leaked = ~plan.scored & np.isin(self.speakers, self.speakers[plan.scored])
         reason = f"left out of training: the speaker is also in the {self.labels.held_out_split} split"
         notes = (f"{count(leaked.sum(), 'clip')} {reason}.",) if leaked.any() else ()
-        kept = {"training": plan.training & ~leaked, "validation": plan.validation & ~leaked}
-        return replace(plan, **kept, left_out=self.pool.skipping(leaked, reason), notes=notes)
+        training, validation = plan.training & ~leaked, plan.validation & ~leaked
+        left_out = self.pool.skipping(leaked, reason)
+        return replace(plan, training=training, validation=validation, left_out=left_out, notes=notes)
 
 
 def study_clips(labels: ClipSet, landmarker: Landmarker, encoder: FaceEncoder, store: Cache) -> Study:
