@@ -30,7 +30,7 @@ TASKS = {
     "points": (
         100,
         lambda folder, size: beetles.as_table(folder, beetles.draw_set(folder, size), boxes=True),
-        {"epochs": 1, "finder": 0},
+        {"epochs": 1, "finder": 0.06},
     ),
     "text": (
         100,
