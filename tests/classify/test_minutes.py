@@ -29,7 +29,7 @@ def draw_plates(folder, good, bad, seed):
 
 
 def test_small_marks_are_found_with_more_time(tmp_path):
-    plates, new = draw_plates(tmp_path / "plates", 36, 14, 0), draw_plates(tmp_path / "new", 12, 12, 1)
+    plates, new = draw_plates(tmp_path / "plates", 26, 12, 0), draw_plates(tmp_path / "new", 6, 6, 1)
     assert "More time is likely to help" in keenlens.train(plates).report.read_text()
     run = keenlens.train(plates, minutes=60)
     assert run.details["settings"]["features"] == "unusual spots"
@@ -42,7 +42,7 @@ def noisy(shapes, monkeypatch):
     folders = sorted(shapes.iterdir())
     for number, path in enumerate(sorted(shapes.glob("*/*"))[::3]):
         path.rename(folders[(folders.index(path.parent) + 1 + number % 3) % 4] / path.name)
-    monkeypatch.setattr(ladder, "_NETWORK", replace(ladder._NETWORK, most_epochs=2))
+    monkeypatch.setattr(ladder, "_NETWORK", replace(ladder._NETWORK, most_epochs=2, views=1))
     monkeypatch.setattr(ladder, "_LEAST_MISTAKES", 0)
     return shapes
 

@@ -97,7 +97,7 @@ def test_a_copy_of_a_test_picture_is_not_learned_from(tmp_path):
 
 
 def test_check_finds_points_outside_swapped_and_misplaced(tmp_path, monkeypatch):
-    monkeypatch.setattr(check, "_BRIEF", check._BRIEF.override({"size": 64}))
+    monkeypatch.setattr(check, "_BRIEF", check._BRIEF.override({"size": 64, "least_epoch": 1200}))
     labels = beetles.draw_set(folder := tmp_path / "set", 40)
     labels["shot1.png"][3] = (90, 170)
     labels["shot2.png"] = labels["shot2.png"][[0, 2, 1, 3]]

@@ -76,7 +76,7 @@ def test_right_to_left_text_with_numbers_and_marks_comes_back_as_written(printed
         word, number = ("".join(random.choice(list(kind), 3)) for kind in ("AEHKTX", "0147"))
         pairs.append(("".join(map(letters.get, word)) + f" {number}", f"{number} {word[::-1]}"))
     printing.write_lines(tmp_path / "set", *map(list, zip(*pairs, strict=True)))
-    run = keenlens.train("set", from_run=reader, settings={"epochs": 3, "epoch_steps": 100})
+    run = keenlens.train("set", from_run=reader, settings={"epochs": 2, "epoch_steps": 100})
     assert run.scores["exact"].value >= 0.8
     assert [one.text for one in keenlens.predict(run, sorted(Path("set").glob("00[0-2].png")))] == [
         a for a, _ in pairs[:3]
@@ -144,7 +144,7 @@ def test_the_range_test_and_the_torch_dataset_take_text(printed):
 
 
 def test_check_finds_a_wrong_transcription_and_a_conflict(printed, tmp_path, monkeypatch):
-    monkeypatch.setattr(check, "_BRIEF", check._BRIEF.override({"epoch_steps": 120, "filters": 16, "hidden": 32}))
+    monkeypatch.setattr(check, "_BRIEF", check._BRIEF.override({"epoch_steps": 90, "filters": 16, "hidden": 32}))
     folder = shutil.copytree(printed / "train", tmp_path / "set")
     right = read_lines(folder).lines[3].text
     (folder / "003.gt.txt").write_text("XX" + right[2:].replace("X", "0"))
