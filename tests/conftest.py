@@ -11,6 +11,8 @@ import keenlens
 from keenlens.api.demo import draw_shapes
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+# The workers inherit this. With more threads than cores, PyTorch's wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile(
     "keenlens",
     derandomize=True,
