@@ -11,7 +11,7 @@ import keenlens
 from keenlens.api.demo import draw_shapes
 
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
-# The workers inherit this. With more threads than cores, PyTorch's wait for each other.
+# The workers inherit this. PyTorch is several times slower with more threads than cores.
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile(
     "keenlens",

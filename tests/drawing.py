@@ -57,7 +57,7 @@ def cli(*arguments):
 
 
 def cli_here(*arguments):
-    """What a command prints, in this process, which saves importing PyTorch again."""
+    """A command that succeeds, in this process, which saves importing PyTorch again."""
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    return result.stdout
+    return result

@@ -43,13 +43,13 @@ def test_another_seed_is_within_noise(drawn, run):
 def test_compare_finds_a_weak_model_worse_on_the_same_pictures(drawn, unseen):
     keenlens.train(drawn, test=unseen, out="good")
     keenlens.train(drawn, test=unseen, out="poor", network=tiny_trunk(), settings=QUICK | {"fit_head": False})
-    (difference,) = json.loads(cli_here("compare", "good", "poor", "--json"))["differences"]
+    (difference,) = json.loads(cli_here("compare", "good", "poor", "--json").stdout)["differences"]
     assert (difference["samples"], difference["more_than_noise"]) == (20, True)
     assert difference["gain"] < 0
 
 
 def test_find_lr_plots_a_range_and_its_next_command_trains(drawn, page):
-    printed = cli_here("find-lr", drawn, "--out", "rates", "--set", "size=32", "--set", "epochs=1", "--set", "batch=4")
+    found = cli_here("find-lr", drawn, "--out", "rates", "--set", "size=32", "--set", "epochs=1", "--set", "batch=4")
     page.goto(Path("rates/report.html").absolute().as_uri())
     assert page.locator(".chart rect").count() == 1
-    assert "Right on" in cli_here(*shlex.split(printed.splitlines()[-1])[2:])
+    assert "Right on" in cli_here(*shlex.split(found.stdout.splitlines()[-1])[2:]).stdout

@@ -42,7 +42,7 @@ def noisy(shapes, monkeypatch):
     folders = sorted(shapes.iterdir())
     for number, path in enumerate(sorted(shapes.glob("*/*"))[::3]):
         path.rename(folders[(folders.index(path.parent) + 1 + number % 3) % 4] / path.name)
-    monkeypatch.setattr(ladder, "_NETWORK", replace(ladder._NETWORK, most_epochs=2, views=1))
+    monkeypatch.setattr(ladder, "_NETWORK", replace(ladder._NETWORK, most_epochs=2))
     monkeypatch.setattr(ladder, "_LEAST_MISTAKES", 0)
     return shapes
 

@@ -5,14 +5,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from click.testing import CliRunner
-from drawing import python, scene, touch
+from drawing import cli_here, python, scene, touch
 from safetensors.torch import load_file
 from tiny import QUICK, tiny_trunk, weights_of
 
 import keenlens
 from keenlens import UsageError
-from keenlens.cli import main
 
 SMALL = {"size": 64, "epochs": 2, "batch": 8}
 
@@ -48,7 +46,7 @@ def test_its_report_has_curves_and_filters(tuned, page):
 
 
 def test_the_classic_lesson_prints_an_error_rate_after_each_epoch(drawn):
-    result = CliRunner().invoke(main, ["train", str(drawn), "--recipe", "resnet", "--set", "size=32", "--json"])
+    result = cli_here("train", drawn, "--recipe", "resnet", "--set", "size=32", "--json")
     assert result.stderr.count("error rate") == 6
     assert json.loads(result.stdout)["settings"]["rate"] == "0.0001:0.001"
 

@@ -99,7 +99,7 @@ def test_plain_onnxruntime_gives_the_activations_of_predict(found, unseen):
 def test_evaluate_scores_the_best_neuron_beside_its_baselines_and_draws_it(own_run, probes, monkeypatch):
     monkeypatch.setattr("keenlens.tasks.discover.stimulus._STEPS", 5)
     monkeypatch.setattr("keenlens.tasks.discover.probe_report._MOVED", 2)
-    result = json.loads(cli_here("evaluate", own_run, probes, "--json"))
+    result = json.loads(cli_here("evaluate", own_run, probes, "--json").stdout)
     scores = {name: score["value"] for name, score in result["scores"].items()}
     # Stars are split over several atoms, so the best one scores 85 to 98%, by the seed and by rounding.
     assert scores["paper_accuracy"] >= scores["accuracy"] > 0.8

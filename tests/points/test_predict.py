@@ -7,12 +7,11 @@ import av
 import beetles
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from drawing import cli_here
 from PIL import Image
 
 import keenlens
 from keenlens import DataError, ModelError, OutputError, UsageError
-from keenlens.cli import main
 from keenlens.media.decode import load_picture
 from keenlens.media.video import Frame, open_video, write_video
 from keenlens.model.file import open_model
@@ -154,6 +153,6 @@ def test_a_playlist_named_as_a_video_is_not_followed(lone_run, tmp_path):
 
 def test_the_command_prints_a_table_or_json(lone_run, lone):
     arguments = ["predict", str(lone_run.folder), str(lone / "shot0.png")]
-    assert CliRunner().invoke(main, arguments).stdout.startswith("path,unsure,left,top,right,bottom,head_x,head_y")
-    (entry,) = json.loads(CliRunner().invoke(main, [*arguments, "--box", "1,2,90,91", "--json"]).stdout)["predictions"]
+    assert cli_here(*arguments).stdout.startswith("path,unsure,left,top,right,bottom,head_x,head_y")
+    (entry,) = json.loads(cli_here(*arguments, "--box", "1,2,90,91", "--json").stdout)["predictions"]
     assert entry["box"] == [1, 2, 90, 91] and np.shape(entry["points"]) == (4, 3)

@@ -13,18 +13,6 @@ from keenlens import DataError, UsageError
 from keenlens.model.runtime import onnxruntime
 
 SMALL = {"width": 1, "seconds": 3, "epochs": 1}
-# Five test speakers make twenty pairs, and a close one may fall either way.
-ONE_PAIR = 0.06
-
-
-def match_of(result):
-    return result.scores["match"].value
-
-
-@pytest.fixture
-def few_talks(tmp_path):
-    write_table(tmp_path / "few", 10, name="train.csv")
-    return write_table(tmp_path / "few", 5, first=24, name="test.csv").parent
 
 
 def test_it_learns_which_face_goes_with_a_voice(voice_run):
@@ -123,26 +111,26 @@ def test_too_few_speakers_are_refused(tmp_path):
         keenlens.train(write_table(tmp_path / "few", 3))
 
 
-def test_a_sweep_of_the_papers_recipe_is_compared_with_its_faces(few_talks):
-    sweep = keenlens.train(few_talks, recipe="speech2face", settings=SMALL | {"loss": ["full", "pixel"]})
+def test_a_sweep_of_the_papers_recipe_is_compared_with_its_faces(talks):
+    sweep = keenlens.train(talks, recipe="speech2face", settings=SMALL | {"loss": ["full", "pixel"]})
     assert sweep.comparison.report.read_text().count('class="sheet"') == 2
-    assert sweep.comparison.differences[0].samples == 5
-    assert match_of(keenlens.evaluate(sweep, few_talks)) == pytest.approx(match_of(sweep), abs=ONE_PAIR)
+    assert sweep.comparison.differences[0].samples == 12
+    assert keenlens.evaluate(sweep, talks).scores["match"].value == pytest.approx(sweep.scores["match"].value, abs=0.02)
 
 
-def test_a_keypoint_model_may_stand_in_for_the_mesh(few_talks, lone_run, run, monkeypatch):
+def test_a_keypoint_model_may_stand_in_for_the_mesh(talks, lone_run, run, monkeypatch):
     from keenlens.tasks.voice import landmarks
 
     with pytest.raises(keenlens.ModelError, match='for "points"'):
-        keenlens.train(few_talks, landmarks=run)
+        keenlens.train(talks, landmarks=run)
     # The beetles' model knows no faces, so its answer is replaced by a fixed one.
     points = np.array([[90.0, 104, 1], [134, 104, 1], [112, 130, 1], [95, 157, 1], [129, 157, 1]])
     placed = [keenlens.Placement("", (0, 0, 1, 1), points)]
     monkeypatch.setattr(landmarks, "task_function", lambda *_: lambda *_: placed)
     monkeypatch.setattr(landmarks, "_LEAST_POINTS", 1)
-    own = keenlens.train(few_talks, landmarks=lone_run)
+    own = keenlens.train(talks, landmarks=lone_run)
     assert keenlens.predict(own, voice(0.5, 0))[0].landmarks.shape == (5, 2)
-    assert match_of(keenlens.evaluate(own, few_talks)) == pytest.approx(match_of(own), abs=ONE_PAIR)
+    assert keenlens.evaluate(own, talks).scores["match"].value > 0.7
 
 
 @pytest.mark.parametrize("options", [{"recipe": "resnet"}, {"recall": 0.9}, {"settings": {"width": 0}}])
